@@ -1,0 +1,101 @@
+// Element types, as run-time values and as C++ types.
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "kiln/detail/export.hpp"
+#include "kiln/half.hpp"
+
+namespace kiln {
+
+/// The type of an array's elements.
+enum class DType : std::uint8_t {
+  bool_,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+  complex64,
+  complex128,
+};
+
+namespace detail {
+
+using ElementTypes = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                                std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float16,
+                                bfloat16, float, double, std::complex<float>, std::complex<double>>;
+
+inline constexpr int dtype_count = std::tuple_size_v<ElementTypes>;
+
+/// The position of `T` in the list, or the list's length.
+template <class T, class... Types>
+constexpr int position_of(const std::tuple<Types...>* /*list*/) {
+  int position = 0;
+  (void)((std::is_same_v<T, Types> || (++position, false)) || ...);
+  return position;
+}
+
+template <class T>
+inline constexpr int dtype_position = position_of<T>(static_cast<const ElementTypes*>(nullptr));
+
+inline constexpr std::array<std::uint8_t, dtype_count> itemsizes = {1, 1, 2, 4, 8, 1, 2, 4,
+                                                                    8, 2, 2, 4, 8, 8, 16};
+
+}  // namespace detail
+
+/// A C++ type that arrays can hold.
+template <class T>
+concept Element = (detail::dtype_position<T> < detail::dtype_count);
+
+/// The `DType` of a C++ type.
+template <Element T>
+inline constexpr DType dtype_of = static_cast<DType>(detail::dtype_position<T>);
+
+/// The C++ type of a `DType`.
+template <DType Type>
+using element_t = std::tuple_element_t<static_cast<std::size_t>(Type), detail::ElementTypes>;
+
+/// Bytes per element.
+constexpr int itemsize(DType type) { return detail::itemsizes[static_cast<std::size_t>(type)]; }
+
+constexpr bool is_bool(DType type) { return type == DType::bool_; }
+constexpr bool is_signed_integer(DType type) { return type >= DType::int8 && type <= DType::int64; }
+constexpr bool is_unsigned_integer(DType type) {
+  return type >= DType::uint8 && type <= DType::uint64;
+}
+constexpr bool is_integer(DType type) { return type >= DType::int8 && type <= DType::uint64; }
+/// True for `float16` and `bfloat16`.
+constexpr bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }
+/// True for the four real floating-point types.
+constexpr bool is_floating(DType type) { return type >= DType::float16 && type <= DType::float64; }
+constexpr bool is_complex(DType type) {
+  return type == DType::complex64 || type == DType::complex128;
+}
+
+/// The type of a complex type's parts; any other type is returned as it is.
+constexpr DType real_type(DType type) {
+  if (!is_complex(type)) return type;
+  return type == DType::complex64 ? DType::float32 : DType::float64;
+}
+
+/// NumPy's name for the type, such as "float32" or "bool".
+KILN_API std::string_view name(DType type);
+
+KILN_API std::ostream& operator<<(std::ostream& out, DType type);
+
+}  // namespace kiln

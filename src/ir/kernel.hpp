@@ -1,0 +1,130 @@
+// The kernel IR: typed SSA values, computed by instructions in nested regions.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/op.hpp"
+#include "kiln/dtype.hpp"
+
+namespace kiln::ir {
+
+struct Value {
+  std::uint32_t id = 0;  ///< Below the kernel's `value_count`. No value has the id 0.
+  DType type = DType::bool_;
+  std::uint8_t lanes = 1;  ///< More than one only after vectorising.
+
+  explicit operator bool() const { return id != 0; }
+  friend bool operator==(Value, Value) = default;
+};
+
+using Values = std::vector<Value>;
+
+/// The values from `begin` up to `end`, or to the last.
+Values slice(const Values& values, std::size_t begin, std::size_t end = SIZE_MAX);
+Values joined(Values front, const Values& back);
+
+/// How a load, a store or an atomic reaches memory.
+struct Access {
+  std::uint32_t buffer = 0;
+  /// For a vector access with a scalar offset, the bytes from one lane's address to the next's.
+  std::int32_t lane_stride = 0;
+  /// A store that may bypass the caches. Whoever sets this promises that, wherever all lanes store
+  /// consecutive elements, the first lane's address is a multiple of the target's vector size.
+  bool streaming = false;
+
+  friend bool operator==(const Access&, const Access&) = default;
+};
+
+struct Region;
+
+// | op          | operands                     | regions (parameters → yields)          | immediate
+// |
+// |-------------|------------------------------|----------------------------------------|-----------|
+// | constant    |                              |                                        | the bits
+// | | scalar      |                              |                                        | its
+// index | | load        | offset, predicate            |                                        | |
+// | store       | offset, predicate, fields…   |                                        | | |
+// atomic_add  | offset, predicate, addend    |                                        |           |
+// | loop        | begin, end, step, initial…   | index, carried… → carried…             | Hoisting
+// | | if_         | condition                    | → results…; → results…                 | | |
+// while_      | initial…                     | carried… → bool; carried… → carried…   |           |
+// | parallel    | extents…                     | indices… →                             | | |
+// reduce      | extents…, identities…        | indices… → terms…; left…, right… → …   |           |
+// | shuffle_xor | value                        |                                        | the mask
+// |
+struct Instruction {
+  Op op = Op::constant;
+  Values operands;
+  Values results;
+  std::vector<Region> regions;
+  std::uint64_t immediate = 0;
+  Access access;
+};
+
+struct Region {
+  Values parameters;
+  std::vector<Instruction> body;
+  Values yields;
+};
+
+/// What may move out of a loop when it does not depend on the loop.
+enum class Hoisting : std::uint8_t {
+  arithmetic,
+  loads,  ///< Also loads from read-only buffers: they are in bounds even if the loop never runs.
+};
+
+enum class Space : std::uint8_t {
+  global,  ///< Passed at launch.
+  local,   ///< Shared by one group, uninitialised, and gone when the group ends.
+};
+
+/// Untyped memory. Every access is aligned to its field type; a bool takes one byte.
+struct Buffer {
+  Space space = Space::global;
+  bool written = false;    ///< If false, nothing writes the bytes that the kernel reads from it.
+  std::int64_t bytes = 0;  ///< The size of a local buffer, which starts on a 64-byte boundary.
+};
+
+/// A launch passes the global buffers, in order, and then the scalars.
+struct Signature {
+  std::vector<Buffer> buffers;
+  std::vector<DType> scalars;       ///< Never complex: pass the two parts.
+  DType index_type = DType::int64;  ///< Of offsets, extents, loop indices and ids; or int32.
+};
+
+/// A *logical* kernel's body is one `parallel`, after the values that it needs; it says what is
+/// computed. A *mapped* kernel has no `parallel` or `reduce`, and says what one item (or one lane)
+/// of one group does.
+struct Kernel {
+  Signature signature;
+  Region body;
+  std::uint32_t value_count = 1;
+};
+
+/// Calls `visit` on each instruction of the region and of those within it, in program order.
+template <class Visit>
+void walk(const Region& region, const Visit& visit) {
+  for (const Instruction& instruction : region.body) {
+    visit(instruction);
+    for (const Region& inner : instruction.regions) walk(inner, visit);
+  }
+}
+
+/// Whether the instruction, or one within it, is an `op`.
+bool contains(const Instruction& instruction, Op op);
+
+/// Whether the instruction, or one within it, writes memory or is a barrier.
+bool has_effects(const Instruction& instruction);
+
+/// Removes what contributes to no effect.
+void remove_dead_code(Kernel& kernel);
+
+/// Throws `std::logic_error`, naming the instruction, unless the kernel is well formed.
+void verify(const Kernel& kernel);
+
+/// A readable listing that determines the kernel completely.
+std::string to_string(const Kernel& kernel);
+
+}  // namespace kiln::ir

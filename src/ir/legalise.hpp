@@ -1,0 +1,19 @@
+// Rewrites a kernel in the types and operations that printers know.
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace kiln::ir {
+
+struct Legality {
+  /// Expand the common math functions as polynomials, where a library call would be slower.
+  bool inline_math = false;
+};
+
+/// Takes a scalar kernel, logical or mapped. The result has no complex or 16-bit floating-point
+/// value and no derived operation; library operations take only float32 and float64, and bool
+/// meets only the bit operations, `equal`, `not_equal`, `select`, `cast`, loads and stores.
+/// The arguments keep their order and their bytes: a 16-bit float scalar becomes a uint16.
+Kernel legalise(const Kernel& kernel, Legality legality);
+
+}  // namespace kiln::ir

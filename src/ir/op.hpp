@@ -1,0 +1,115 @@
+// The table of the IR's operations.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace kiln::ir {
+
+// Scalar operations, as ROW(name, operands, result, cost). The operands of one operation have one
+// type, except for `select`'s condition. Integers wrap. Cost is in multiples of an addition.
+
+/// What every printer spells with an instruction or an operator.
+#define KILN_NATIVE_OPS(ROW)                                                                     \
+  ROW(add, 2, same, 1)                                                                           \
+  ROW(subtract, 2, same, 1)                                                                      \
+  ROW(multiply, 2, same, 1)                                                                      \
+  ROW(divide, 2, same, 6)    /* floating point */                                                \
+  ROW(quotient, 2, same, 20) /* integers, truncating; undefined by 0 and on overflow */          \
+  ROW(modulo, 2, same, 20)   /* what `quotient` leaves */                                        \
+  ROW(negate, 1, same, 1)                                                                        \
+  ROW(abs, 1, real, 1)                                                                           \
+  ROW(minimum, 2, same, 2) /* NaN if either is; of two zeros, either */                          \
+  ROW(maximum, 2, same, 2)                                                                       \
+  ROW(bit_and, 2, same, 1) /* the four bit operations take bool too */                           \
+  ROW(bit_or, 2, same, 1)                                                                        \
+  ROW(bit_xor, 2, same, 1)                                                                       \
+  ROW(bit_not, 1, same, 1)                                                                       \
+  ROW(shift_left, 2, same, 1)  /* undefined unless 0 <= count < width */                         \
+  ROW(shift_right, 2, same, 1) /* likewise; arithmetic for signed types */                       \
+  ROW(equal, 2, boolean, 1)                                                                      \
+  ROW(not_equal, 2, boolean, 1) /* the one comparison that NaN satisfies */                      \
+  ROW(less, 2, boolean, 1)                                                                       \
+  ROW(less_equal, 2, boolean, 1)                                                                 \
+  ROW(select, 3, last, 1)                                                                        \
+  ROW(cast, 1, given, 1)    /* as in C, but a float out of an integer's range gives any value */ \
+  ROW(bitcast, 1, given, 0) /* between types of one size, neither bool nor complex */            \
+  ROW(fma, 3, same, 1)                                                                           \
+  ROW(sqrt, 1, same, 8)                                                                          \
+  ROW(floor, 1, same, 1)                                                                         \
+  ROW(ceil, 1, same, 1)                                                                          \
+  ROW(trunc, 1, same, 1)                                                                         \
+  ROW(round, 1, same, 1) /* halves to even */                                                    \
+  ROW(copysign, 2, same, 2)
+
+/// What a math library provides for float32 and float64, under C's name for it.
+#define KILN_LIBRARY_OPS(ROW) \
+  ROW(exp, 1, same, 16)       \
+  ROW(expm1, 1, same, 40)     \
+  ROW(log, 1, same, 24)       \
+  ROW(log1p, 1, same, 40)     \
+  ROW(log2, 1, same, 40)      \
+  ROW(log10, 1, same, 40)     \
+  ROW(sin, 1, same, 24)       \
+  ROW(cos, 1, same, 24)       \
+  ROW(tan, 1, same, 50)       \
+  ROW(asin, 1, same, 40)      \
+  ROW(acos, 1, same, 40)      \
+  ROW(atan, 1, same, 40)      \
+  ROW(atan2, 2, same, 60)     \
+  ROW(sinh, 1, same, 60)      \
+  ROW(cosh, 1, same, 60)      \
+  ROW(tanh, 1, same, 24)      \
+  ROW(asinh, 1, same, 80)     \
+  ROW(acosh, 1, same, 80)     \
+  ROW(atanh, 1, same, 80)     \
+  ROW(erf, 1, same, 60)       \
+  ROW(pow, 2, same, 100)      \
+  ROW(hypot, 2, same, 30)     \
+  ROW(fmod, 2, same, 60)      \
+  ROW(nextafter, 2, same, 12)
+
+/// What `legalise` rewrites into the above. These have NumPy's meaning for every input.
+#define KILN_DERIVED_OPS(ROW)                                                         \
+  ROW(convert, 1, given, 2) /* between any types; floats saturate, and NaN gives 0 */ \
+  ROW(floor_divide, 2, same, 30)                                                      \
+  ROW(remainder, 2, same, 30)                                                         \
+  ROW(saturating_shift_left, 2, same, 3)                                              \
+  ROW(saturating_shift_right, 2, same, 3)                                             \
+  ROW(make_complex, 2, complex, 0)                                                    \
+  ROW(real, 1, real, 0)                                                               \
+  ROW(imag, 1, real, 0)
+
+/// Everything else, as ROW(name). `Builder` says what each means; `kernel.hpp`, how it is laid out.
+#define KILN_STRUCTURAL_OPS(ROW)                                                            \
+  ROW(constant)                                                                             \
+  ROW(scalar) ROW(load) ROW(store) ROW(loop) ROW(if_) ROW(while_) ROW(parallel) ROW(reduce) \
+      ROW(group_id) ROW(item_id) ROW(barrier) ROW(atomic_add) ROW(lane_id) ROW(shuffle_xor) \
+          ROW(first_lane) ROW(splat) ROW(any_lane)
+
+enum class Op : std::uint8_t {
+#define KILN_ROW(name, ...) name,
+  KILN_NATIVE_OPS(KILN_ROW) KILN_LIBRARY_OPS(KILN_ROW) KILN_DERIVED_OPS(KILN_ROW)
+      KILN_STRUCTURAL_OPS(KILN_ROW)
+#undef KILN_ROW
+};
+
+enum class OpClass : std::uint8_t { native, library, derived, structural };
+
+/// How a scalar operation's result type follows from its operands'.
+enum class ResultRule : std::uint8_t { same, last, boolean, real, complex, given };
+
+struct OpInfo {
+  std::string_view name;
+  OpClass op_class = OpClass::structural;
+  int arity = 0;
+  ResultRule result = ResultRule::given;
+  int cost = 0;
+};
+
+const OpInfo& info(Op op);
+
+/// Whether the operation computes one value from its operands alone, lane by lane.
+inline bool is_scalar_op(Op op) { return op < Op::constant; }
+
+}  // namespace kiln::ir

@@ -1,0 +1,13 @@
+// The kinds of reduction that a graph can hold.
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::schedule {
+
+/// On bool, `min` is "all" and `max` is "any". Extremes propagate NaN, and `argmin` and `argmax`
+/// find the first NaN, or else the first extreme. Only `sum` and `prod` take complex values, and
+/// they take no bool.
+enum class Reduction : std::uint8_t { sum, prod, min, max, argmin, argmax };
+
+}  // namespace kiln::schedule
