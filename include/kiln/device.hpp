@@ -1,6 +1,7 @@
 // The devices that arrays live on, and the choice among them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,30 @@ namespace kiln {
 namespace runtime {
 class Device;
 }
+
+/// Refers to a device's memory pool, which keeps the blocks of dropped arrays for new ones. Sizes
+/// count whole blocks: a block is at most an eighth, or 64 bytes, larger than what it holds.
+class KILN_API Pool {
+ public:
+  /// For kiln's own use.
+  explicit Pool(runtime::Device& device) : device_(&device) {}
+
+  /// Caps the used and cached bytes together; `std::nullopt` lifts the cap. An allocation that does
+  /// not fit throws `OutOfMemory`. Existing arrays stay, even above the cap.
+  void set_limit(std::optional<std::int64_t> bytes) const;
+  std::optional<std::int64_t> limit() const;
+
+  /// Returns every cached block to the system, after waiting for the work that still uses it.
+  void trim() const;
+
+  /// Held by arrays.
+  std::int64_t used_bytes() const;
+  /// Kept for reuse.
+  std::int64_t cached_bytes() const;
+
+ private:
+  runtime::Device* device_;
+};
 
 /// Refers to a device. Cheap to copy, and valid until the process ends.
 class KILN_API Device {
@@ -25,6 +50,9 @@ class KILN_API Device {
   /// The maker's name for the hardware.
   const std::string& name() const;
   bool has_float64() const;
+  /// The size of the device's memory.
+  std::int64_t memory_bytes() const;
+  Pool pool() const { return Pool(*device_); }
 
   friend bool operator==(Device, Device) = default;
 
@@ -34,6 +62,17 @@ class KILN_API Device {
 
 /// Every usable device, best first.
 KILN_API std::vector<Device> devices();
+
+/// Whether one of kiln's backends works on this machine.
+struct BackendStatus {
+  std::string name;  ///< "cpu", "opencl".
+  bool available = false;
+  /// For people to read: what an available backend runs on, or else why it is off.
+  std::string detail;
+};
+
+/// Loads every backend, and reports on each.
+KILN_API std::vector<BackendStatus> backends();
 
 /// The device with this id; throws `DeviceError`, saying why, if there is none.
 KILN_API Device device(std::string_view id);
