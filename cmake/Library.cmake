@@ -1,0 +1,31 @@
+# The library: its objects, which tests link to reach the internals, and the shared kiln::kiln.
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_path(KILN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+file(GLOB_RECURSE kiln_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+list(FILTER kiln_sources EXCLUDE REGEX "^src/backends/")
+
+add_library(kiln_objects OBJECT ${kiln_sources})
+target_include_directories(kiln_objects PUBLIC include src)
+target_include_directories(kiln_objects SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
+target_link_libraries(kiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+# A small array operation is a few dozen calls, so none of them should go through a table.
+target_compile_options(kiln_objects PRIVATE -fno-semantic-interposition -fno-plt)
+
+add_library(kiln SHARED)
+add_library(kiln::kiln ALIAS kiln)
+target_link_libraries(kiln PRIVATE kiln_objects)
+target_link_options(kiln PRIVATE LINKER:-Bsymbolic-functions)
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(KILN_LTO AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The objects also hold machine code, so that test programs link without optimising them again.
+  target_compile_options(kiln_objects PRIVATE -flto=auto -ffat-lto-objects)
+  target_link_options(kiln PRIVATE -flto=auto)
+endif()

@@ -1,0 +1,78 @@
+# One test program per folder, kiln_<folder>_tests, and kiln_<folder>_long_tests for its sweeps.
+# Few processes keep the suite quick, as each pays for the OpenCL driver's start.
+
+find_package(GTest CONFIG)
+if(NOT TARGET GTest::gmock_main)
+  message(STATUS "kiln: the tests are off, as GoogleTest or GoogleMock was not found")
+  return()
+endif()
+
+# Registers a test that starts from an empty kernel cache of its own.
+function(kiln_add_test name label)
+  add_test(NAME ${name} COMMAND sh -c [[rm -rf "$KILN_CACHE_DIR" && exec "$@"]] sh ${ARGN})
+  set(caches ${PROJECT_BINARY_DIR}/caches)
+  set_tests_properties(${name} PROPERTIES LABELS ${label}
+    ENVIRONMENT "KILN_CACHE_DIR=${caches}/kiln/${name};POCL_CACHE_DIR=${caches}/pocl")
+endfunction()
+
+add_library(kiln_test_settings INTERFACE)
+target_include_directories(kiln_test_settings INTERFACE . ${PROJECT_SOURCE_DIR})
+target_link_libraries(kiln_test_settings INTERFACE kiln_objects GTest::gmock_main)
+target_link_options(kiln_test_settings INTERFACE -fno-lto)
+
+# Test code takes far longer to optimise than to run.
+set(quick_to_compile -O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(kiln_test_support OBJECT ${support_sources} ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(kiln_test_support PUBLIC kiln_test_settings)
+target_compile_options(kiln_test_support PRIVATE ${quick_to_compile})
+target_precompile_headers(kiln_test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> <fmt/format.h>
+                          <algorithm> <cmath> <complex> <filesystem> <random> <span> <thread>)
+
+function(kiln_add_test_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE kiln_test_support kiln_objects)
+  # As the support's objects are, so that both can use one precompiled header.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC)
+  if(kiln_modules)
+    add_dependencies(${target} ${kiln_modules})
+  endif()
+endfunction()
+
+add_custom_target(kiln_tests)
+add_custom_target(kiln_long_tests)
+
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(helpers ${sources})
+  list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
+  list(REMOVE_ITEM helpers ${support_sources} "")
+  set(long ${sources})
+  list(FILTER long INCLUDE REGEX "_long_test\\.cpp$")
+  set(quick ${sources})
+  list(FILTER quick INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER quick EXCLUDE REGEX "_long_test\\.cpp$")
+
+  if(quick)
+    set(target kiln_${folder}_tests)
+    kiln_add_test_program(${target} ${quick} ${helpers})
+    target_compile_options(${target} PRIVATE ${quick_to_compile})
+    target_precompile_headers(${target} REUSE_FROM kiln_test_support)
+    add_dependencies(kiln_tests ${target})
+    kiln_add_test(${folder} quick $<TARGET_FILE:${target}> --gtest_brief=1)
+  endif()
+  if(long)
+    set(target kiln_${folder}_long_tests)
+    kiln_add_test_program(${target} EXCLUDE_FROM_ALL ${long} ${helpers})
+    add_dependencies(kiln_long_tests ${target})
+    kiln_add_test(${folder}_long long $<TARGET_FILE:${target}> --gtest_brief=1)
+  endif()
+endforeach()
