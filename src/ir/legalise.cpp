@@ -1,0 +1,38 @@
+// Runs the lowering passes that a kernel needs.
+#include "ir/legalise.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "ir/lowering.hpp"
+
+namespace kiln::ir {
+namespace {
+
+template <class Predicate>
+bool any_instruction(const Kernel& kernel, const Predicate& predicate) {
+  bool found = false;
+  walk(kernel.body,
+       [&](const Instruction& instruction) { found = found || predicate(instruction); });
+  return found;
+}
+
+bool uses_type(const Kernel& kernel, bool (*matches)(DType)) {
+  return std::ranges::any_of(kernel.signature.scalars, matches) ||
+         any_instruction(kernel, [&](const Instruction& instruction) {
+           return std::ranges::any_of(instruction.results, matches, &Value::type);
+         });
+}
+
+}  // namespace
+
+Kernel legalise(const Kernel& kernel, Legality /*legality*/) {
+  std::optional<Kernel> lowered;
+  const auto current = [&]() -> const Kernel& { return lowered ? *lowered : kernel; };
+  if (uses_type(current(), is_complex)) lowered = lower_complex(current());
+  if (uses_type(current(), is_half)) lowered = lower_half(current());
+  if (any_instruction(current(), is_derived)) lowered = lower_derived(current());
+  return lowered ? std::move(*lowered) : Kernel(kernel);
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,155 @@
+// Spells NumPy's division, shifts, powers, conversions and boolean arithmetic in native operations.
+#include <cmath>
+#include <cstdint>
+
+#include "ir/float_terms.hpp"
+#include "ir/lowering.hpp"
+#include "ir/rewriter.hpp"
+
+namespace kiln::ir {
+namespace {
+
+int width_of(DType type) { return 8 * itemsize(type); }
+
+struct Division {
+  Term quotient;
+  Term remainder;
+};
+
+// Lanes that are switched off divide too, so the divisor itself is made harmless.
+Division divide_integers(Term a, Term b) {
+  if (is_unsigned_integer(a.type())) {
+    const Term by_zero = equal(b, 0);
+    const Term divisor = select(by_zero, 1, b);
+    return {select(by_zero, 0, a / divisor), a % divisor};
+  }
+  const Term may_trap = equal(b, 0) | equal(b, -1);
+  const Term divisor = select(may_trap, 1, b);
+  const Term quotient = a / divisor;
+  const Term rest = a - quotient * divisor;
+  const Term rounded_up = not_equal(rest, 0) & ((rest ^ divisor) < 0);
+  return {select(may_trap, a * b, quotient - rounded_up.cast(a.type())),
+          select(rounded_up, rest + divisor, rest)};
+}
+
+// `floor(a / b)` would be one too high wherever the division rounds up to an integer.
+Division divide_floats(Term a, Term b) {
+  const Term rest = a.apply(Op::fmod, b);
+  const Term exact = equal(rest, 0);
+  const Term rounded_up = ~exact & ((b < 0) ^ (rest < 0));
+  const Term truncated = (a - rest) / b;
+  const Term near_integer = select(rounded_up, truncated - 1, truncated);
+  const Term below = near_integer.apply(Op::floor);
+  const Term nearest = select(near_integer - below > 0.5, below + 1, below);
+
+  const Term ratio = a / b;
+  const Term ordinary = is_finite(a) & is_finite(b) & not_equal(b, 0);
+  return {select(ordinary, copysign(nearest, ratio), ratio),
+          select(exact, copysign(0, b), select(rounded_up, rest + b, rest))};
+}
+
+Division divide(Term a, Term b) {
+  return is_integer(a.type()) ? divide_integers(a, b) : divide_floats(a, b);
+}
+
+Term shift(Op op, Term value, Term count) {
+  const int last = width_of(value.type()) - 1;
+  const Term in_range = equal(count & ~last, 0);
+  if (op == Op::shift_right && is_signed_integer(value.type())) {
+    return value >> select(in_range, count, last);
+  }
+  return select(in_range, value.apply(op, count & last), 0);
+}
+
+/// The exponent is not negative.
+Term power_by_squaring(Term base, Term exponent) {
+  Builder& builder = base.builder();
+  const Values last = builder.while_(
+      {base.like(1), base, exponent},
+      [&](const Values& carried) -> Value { return not_equal(base.like(carried[2]), 0); },
+      [&](const Values& carried) -> Values {
+        const Term product = base.like(carried[0]);
+        const Term square = base.like(carried[1]);
+        const Term bits = base.like(carried[2]);
+        return {select(equal(bits & 1, 0), product, product * square), square * square, bits >> 1};
+      });
+  return base.like(last.front());
+}
+
+Term integer_power(Term base, Term exponent) {
+  if (is_unsigned_integer(base.type())) return power_by_squaring(base, exponent);
+  // Only 1 and -1 have reciprocals that do not truncate to 0, and each is its own.
+  const Term inverts = exponent < 0;
+  const Term power = power_by_squaring(base, select(inverts, exponent & 1, exponent));
+  return select(inverts & not_equal(abs(base), 1), 0, power);
+}
+
+Term saturate(Term x, DType type) {
+  const Term truncated = x.cast(type);
+  const bool is_signed = is_signed_integer(type);
+  const int digits = width_of(type) - (is_signed ? 1 : 0);
+  const double limit = std::ldexp(1.0, digits);
+  const std::uint64_t largest = UINT64_MAX >> static_cast<unsigned>(64 - digits);
+  const Term capped = select(x < limit, truncated, largest);
+  if (!is_signed) return select(x > 0, capped, 0);
+  return select(x > -limit, capped, select(is_nan(x), 0, truncated.like(~largest)));
+}
+
+Term convert(Term x, DType type) {
+  if (x.type() == type) return x;
+  if (is_bool(type)) return not_equal(x, 0);
+  return is_floating(x.type()) && is_integer(type) ? saturate(x, type) : x.cast(type);
+}
+
+bool is_boolean_arithmetic(Op op) {
+  return op == Op::add || op == Op::multiply || op == Op::minimum || op == Op::maximum ||
+         op == Op::less || op == Op::less_equal || op == Op::abs;
+}
+
+Term boolean_arithmetic(Op op, Term a, Term b) {
+  switch (op) {
+    case Op::add:
+    case Op::maximum: return a | b;
+    case Op::less: return ~a & b;
+    case Op::less_equal: return ~a | b;
+    default: return a & b;
+  }
+}
+
+class DerivedLowering final : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  Values rewrite(const Instruction& instruction) override {
+    if (!is_derived(instruction)) return copy(instruction);
+    // An operation of one operand has it as both.
+    const Term a = term(mapped(instruction.operands.front()));
+    const Term b = term(mapped(instruction.operands.back()));
+    switch (instruction.op) {
+      case Op::convert: return {convert(a, instruction.results.front().type)};
+      case Op::floor_divide: return {divide(a, b).quotient};
+      case Op::remainder: return {divide(a, b).remainder};
+      case Op::saturating_shift_left: return {shift(Op::shift_left, a, b)};
+      case Op::saturating_shift_right: return {shift(Op::shift_right, a, b)};
+      case Op::pow: return {integer_power(a, b)};
+      case Op::real: return {a};
+      case Op::imag: return {a.like(0)};
+      default: return {boolean_arithmetic(instruction.op, a, b)};
+    }
+  }
+};
+
+}  // namespace
+
+bool is_derived(const Instruction& instruction) {
+  const Op op = instruction.op;
+  if (!is_scalar_op(op)) return false;
+  const DType type = instruction.operands.front().type;
+  return info(op).op_class == OpClass::derived || (op == Op::pow && is_integer(type)) ||
+         (is_bool(type) && is_boolean_arithmetic(op));
+}
+
+Kernel lower_derived(const Kernel& kernel) { return DerivedLowering(kernel).run(); }
+
+}  // namespace kiln::ir

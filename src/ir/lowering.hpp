@@ -1,0 +1,20 @@
+// The passes of `legalise`, in the order in which they run.
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace kiln::ir {
+
+// Each pass may emit what a later one removes, and never what an earlier one does.
+
+/// Replaces each complex value with its two parts.
+Kernel lower_complex(const Kernel& kernel);
+
+/// Replaces each 16-bit float with its bits, and computes on it in float32.
+Kernel lower_half(const Kernel& kernel);
+
+/// Whether the instruction is a derived operation, or one that printers lack for its type.
+bool is_derived(const Instruction& instruction);
+Kernel lower_derived(const Kernel& kernel);
+
+}  // namespace kiln::ir
