@@ -1,0 +1,41 @@
+// The table of C dialects.
+#include "codegen/c_dialect.hpp"
+
+#include <stdexcept>
+
+#include "core/format.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+constexpr CDialect opencl{
+    .types = {"bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "", "",
+              "float", "double", "", ""},
+    .preamble = "#pragma OPENCL FP_CONTRACT OFF\n",
+    .float64_preamble = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n",
+    .function = "kernel __attribute__((reqd_work_group_size({group_size}, 1, 1)))\nvoid {name}",
+    .global_pointer = "global ",
+    .local_pointer = "local ",
+    .restrict_keyword = "restrict",
+    .local_buffer = "local char {name}[{bytes}] __attribute__((aligned(64)))",
+    .group_id = "get_group_id(0)",
+    .item_id = "get_local_id(0)",
+    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    .bitcast = "as_{type}({value})",
+    .atomic_add = "atomic_add((volatile {space}{type}*)({address}), {value})",
+};
+
+}  // namespace
+
+std::string_view CDialect::spell(DType type) const {
+  const std::string_view spelling = types.at(static_cast<std::size_t>(type));
+  if (spelling.empty()) fail<std::logic_error>("print_c: {} is not a legal type", type);
+  return spelling;
+}
+
+const CDialect& c_dialect(Dialect dialect) {
+  if (dialect != Dialect::opencl) fail<std::logic_error>("print_c: the target does not compile C");
+  return opencl;
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,308 @@
+// Prints a kernel's signature, memory accesses and control flow as C statements.
+#include "codegen/c_printer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <set>
+#include <vector>
+
+#include "codegen/c_dialect.hpp"
+#include "codegen/c_expression.hpp"
+#include "codegen/source.hpp"
+#include "core/format.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+/// The type that holds a value in memory and in an argument.
+DType stored_type(DType type) { return is_bool(type) ? DType::uint8 : type; }
+
+class CPrinter {
+ public:
+  CPrinter(const ir::Kernel& kernel, const CDialect& dialect)
+      : kernel_(&kernel), dialect_(&dialect), names_(kernel.value_count) {}
+
+  std::string run(int group_size) {
+    const std::string head =
+        fmt::format(fmt::runtime(dialect_->function), fmt::arg("name", entry_point),
+                    fmt::arg("group_size", group_size));
+    open("{}(\n    {})", head, fmt::join(parameters(), ",\n    "));
+    declare_buffers();
+    print(kernel_->body);
+    close();
+    return preamble() + fmt::to_string(text_);
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    fmt::format_to(std::back_inserter(text_), "{:{}}", "", 2 * depth_);
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+    text_.push_back('\n');
+  }
+
+  template <class... Arguments>
+  void open(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    line("{} {{", fmt::format(format, std::forward<Arguments>(arguments)...));
+    ++depth_;
+  }
+
+  void close() {
+    --depth_;
+    line("}}");
+  }
+
+  std::string_view spell(DType type) {
+    uses_float64_ = uses_float64_ || type == DType::float64;
+    return dialect_->spell(type);
+  }
+
+  const std::string& name(Value value) const { return names_[value.id]; }
+  const ir::Buffer& buffer(std::size_t index) const { return kernel_->signature.buffers[index]; }
+
+  // The signature.
+
+  std::string preamble() const {
+    std::string text(dialect_->preamble);
+    if (uses_float64_) text += dialect_->float64_preamble;
+    // Buffers are untyped. A union with characters may alias anything, where a plain pointer would
+    // let the compiler reorder accesses of different types to the same bytes.
+    for (const DType type : accessed_types_) {
+      text += fmt::format("typedef union {{ {} value; char bytes[{}]; }} {}_cell;\n",
+                          dialect_->spell(type), itemsize(type), type);
+    }
+    return text + "\n";
+  }
+
+  std::string pointer_to(std::string_view type, const ir::Buffer& memory) const {
+    return fmt::format("{}{}{}*", dialect_->spell(memory.space), memory.written ? "" : "const ",
+                       type);
+  }
+
+  std::vector<std::string> parameters() {
+    const ir::Signature& signature = kernel_->signature;
+    std::vector<std::string> list;
+    for (std::size_t i = 0; i < signature.buffers.size(); ++i) {
+      if (buffer(i).space != ir::Space::global) continue;
+      // Written memory may be another argument's too, and other items change it at barriers.
+      const std::string promise =
+          buffer(i).written ? "" : fmt::format(" {}", dialect_->restrict_keyword);
+      list.push_back(fmt::format("{0}{1} base{2}, {3} start{2}", pointer_to("char", buffer(i)),
+                                 promise, i, spell(DType::int64)));
+    }
+    for (std::size_t i = 0; i < signature.scalars.size(); ++i) {
+      list.push_back(fmt::format("{} scalar{}", spell(stored_type(signature.scalars[i])), i));
+    }
+    return list;
+  }
+
+  void declare_buffers() {
+    for (std::size_t i = 0; i < kernel_->signature.buffers.size(); ++i) {
+      if (buffer(i).space == ir::Space::global) {
+        line("{0} buffer{1} = base{1} + start{1};", pointer_to("char", buffer(i)), i);
+      } else {
+        line("{};", fmt::format(fmt::runtime(dialect_->local_buffer),
+                                fmt::arg("name", fmt::format("buffer{}", i)),
+                                fmt::arg("bytes", std::max<std::int64_t>(buffer(i).bytes, 1))));
+      }
+    }
+  }
+
+  // Values.
+
+  void define(Value value, std::string_view expression) {
+    names_[value.id] = fmt::format("v{}", value.id);
+    line("{} {} = {};", spell(value.type), name(value), expression);
+  }
+
+  void print(const ir::Region& region) {
+    for (const Instruction& instruction : region.body) print(instruction);
+  }
+
+  void print(const Instruction& instruction) {
+    switch (instruction.op) {
+      case Op::load: print_load(instruction); break;
+      case Op::store: print_store(instruction); break;
+      case Op::atomic_add: print_atomic_add(instruction); break;
+      case Op::loop: print_loop(instruction); break;
+      case Op::while_: print_while(instruction); break;
+      case Op::if_: print_if(instruction); break;
+      case Op::barrier: line("{};", dialect_->barrier); break;
+      case Op::constant: name_constant(instruction.results.front(), instruction.immediate); break;
+      default: print_computation(instruction);
+    }
+  }
+
+  void name_constant(Value value, std::uint64_t bits) {
+    uses_float64_ = uses_float64_ || value.type == DType::float64;
+    names_[value.id] = c_literal(*dialect_, value.type, bits);
+  }
+
+  void print_computation(const Instruction& instruction) {
+    const Value result = instruction.results.empty() ? Value{} : instruction.results.front();
+    define(result, expression(instruction, result.type));
+  }
+
+  std::string expression(const Instruction& instruction, DType result) {
+    switch (instruction.op) {
+      case Op::scalar: return decoded(result, fmt::format("scalar{}", instruction.immediate));
+      case Op::group_id: return fmt::format("({}){}", spell(result), dialect_->group_id);
+      case Op::item_id: return fmt::format("({}){}", spell(result), dialect_->item_id);
+      default: break;
+    }
+    std::vector<std::string> operands;
+    DType type = result;
+    for (const Value operand : instruction.operands) {
+      operands.push_back(name(operand));
+      type = operand.type;
+    }
+    return c_expression(*dialect_, instruction.op, type, result, operands);
+  }
+
+  // Memory.
+
+  static std::string decoded(DType type, const std::string& stored) {
+    return is_bool(type) ? stored + " != 0" : stored;
+  }
+
+  std::string address(const Instruction& access) const {
+    return fmt::format("buffer{} + {}", access.access.buffer, name(access.operands[0]));
+  }
+
+  std::string field(const Instruction& access, DType type, std::size_t position) {
+    accessed_types_.insert(stored_type(type));
+    const std::string cell = fmt::format("{}_cell", stored_type(type));
+    return fmt::format("(({})({}))[{}].value", pointer_to(cell, buffer(access.access.buffer)),
+                       address(access), position);
+  }
+
+  bool is_predicated(const Instruction& access) const { return name(access.operands[1]) != "true"; }
+
+  /// Evaluates the expression only where the access's predicate holds, and is zero elsewhere.
+  std::string predicated(const Instruction& access, const std::string& expression) const {
+    if (!is_predicated(access)) return expression;
+    return fmt::format("{} ? {} : 0", name(access.operands[1]), expression);
+  }
+
+  void print_load(const Instruction& load) {
+    for (std::size_t i = 0; i < load.results.size(); ++i) {
+      const DType type = load.results[i].type;
+      define(load.results[i], predicated(load, decoded(type, field(load, type, i))));
+    }
+  }
+
+  void print_store(const Instruction& store) {
+    if (is_predicated(store)) open("if ({})", name(store.operands[1]));
+    const Values fields = slice(store.operands, 2);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      line("{} = {};", field(store, fields[i].type, i), name(fields[i]));
+    }
+    if (is_predicated(store)) close();
+  }
+
+  void print_atomic_add(const Instruction& atomic) {
+    const Value addend = atomic.operands[2];
+    const std::string call =
+        fmt::format(fmt::runtime(dialect_->atomic_add),
+                    fmt::arg("space", dialect_->spell(buffer(atomic.access.buffer).space)),
+                    fmt::arg("type", spell(addend.type)), fmt::arg("address", address(atomic)),
+                    fmt::arg("value", name(addend)));
+    define(atomic.results.front(), predicated(atomic, call));
+  }
+
+  // Control flow. An instruction's results are variables, which also hold what its loop carries.
+
+  void define_all(const Values& variables, const Values& initial) {
+    for (std::size_t i = 0; i < variables.size(); ++i) define(variables[i], name(initial[i]));
+  }
+
+  void alias(const Values& parameters, const Values& variables) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      names_[parameters[i].id] = name(variables[i]);
+    }
+  }
+
+  /// All at once: a variable that another takes its value from is read before it changes.
+  void assign(const Values& variables, const Values& values) {
+    std::vector<std::string> sources;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::string source = name(values[i]);
+      const auto is_source = [&](Value variable) { return name(variable) == source; };
+      if (std::ranges::any_of(slice(variables, 0, i), is_source)) {
+        line("{} next_{} = {};", spell(values[i].type), name(variables[i]), source);
+        source = "next_" + name(variables[i]);
+      }
+      sources.push_back(std::move(source));
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (name(variables[i]) != sources[i]) line("{} = {};", name(variables[i]), sources[i]);
+    }
+  }
+
+  void print_loop(const Instruction& loop) {
+    const ir::Region& body = loop.regions.front();
+    const Value index = body.parameters.front();
+    define_all(loop.results, slice(loop.operands, 3));
+    alias(slice(body.parameters, 1), loop.results);
+    names_[index.id] = fmt::format("i{}", index.id);
+
+    const std::array terms = {name(index), name(loop.operands[2])};
+    open("for ({0} {1} = {2}; {1} < {3}; {1} = {4})", spell(index.type), name(index),
+         name(loop.operands[0]), name(loop.operands[1]),
+         c_expression(*dialect_, Op::add, index.type, index.type, terms));
+    print(body);
+    assign(loop.results, body.yields);
+    close();
+  }
+
+  void print_while(const Instruction& loop) {
+    const ir::Region& condition = loop.regions.front();
+    const ir::Region& body = loop.regions.back();
+    define_all(loop.results, loop.operands);
+    alias(condition.parameters, loop.results);
+    alias(body.parameters, loop.results);
+
+    open("for (;;)");
+    print(condition);
+    line("if (!{}) break;", name(condition.yields.front()));
+    print(body);
+    assign(loop.results, body.yields);
+    close();
+  }
+
+  void print_if(const Instruction& branch) {
+    for (const Value result : branch.results) define(result, "0");
+    const auto print_side = [&](const ir::Region& side) {
+      print(side);
+      assign(branch.results, side.yields);
+      close();
+    };
+    open("if ({})", name(branch.operands.front()));
+    print_side(branch.regions.front());
+    if (branch.regions.back().body.empty() && branch.results.empty()) return;
+    open("else");
+    print_side(branch.regions.back());
+  }
+
+  const ir::Kernel* kernel_;
+  const CDialect* dialect_;
+  std::vector<std::string> names_;  ///< By value id: a variable or a literal.
+  std::set<DType> accessed_types_;
+  bool uses_float64_ = false;
+  int depth_ = 0;
+  fmt::memory_buffer text_;
+};
+
+}  // namespace
+
+std::string print_c(const ir::Kernel& kernel, const Target& target, int group_size) {
+  return CPrinter(kernel, c_dialect(target.dialect)).run(group_size);
+}
+
+}  // namespace kiln::codegen
