@@ -1,0 +1,318 @@
+// Splits a kernel at its barriers, and gives each value a home on one side of the item loops.
+#include "codegen/item_loops.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "codegen/uniformity.hpp"
+#include "core/format.hpp"
+#include "ir/rewriter.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Region;
+using ir::Value;
+using ir::Values;
+
+/// The most additions' worth of work that is repeated to spare a store and a load.
+constexpr int recomputation_limit = 8;
+
+/// Calls `visit` on the instruction and on each one within it.
+template <class Visit>
+void walk_from(const Instruction& instruction, const Visit& visit) {
+  visit(instruction);
+  for (const Region& region : instruction.regions) ir::walk(region, visit);
+}
+
+/// Every use of a value by the instruction or within it.
+Values uses(const Instruction& instruction) {
+  Values values;
+  walk_from(instruction, [&](const Instruction& inner) {
+    values = ir::joined(std::move(values), inner.operands);
+    for (const Region& region : inner.regions)
+      values = ir::joined(std::move(values), region.yields);
+  });
+  return values;
+}
+
+// Instructions that differ between items wait in `stretch_` until something must come after them,
+// and then become one loop. The others are built at once, outside it.
+class ItemLoops : public ir::Rewriter {
+ public:
+  ItemLoops(const ir::Kernel& kernel, int items, int lanes)
+      : Rewriter(kernel),
+        uniformity_(kernel),
+        items_(items),
+        lanes_(lanes),
+        homes_(kernel.value_count),
+        use_counts_(kernel.value_count) {
+    for (const Instruction& instruction : kernel.body.body) {
+      for (const Value value : uses(instruction)) ++use_counts_[value.id];
+    }
+  }
+
+  ir::Kernel split() {
+    place(source().body, {});
+    return builder().finish();
+  }
+
+ private:
+  /// Where to find a value that is defined outside barrier-free control flow.
+  struct Home {
+    bool per_item = false;
+    const Instruction* recipe = nullptr;  ///< If it is computed wherever it is needed.
+    int recipe_cost = 0;
+    std::optional<std::uint32_t> buffer;  ///< If it is stored, with one element for each item.
+  };
+
+  Values rewrite(const Instruction& instruction) override {
+    return instruction.op == Op::item_id ? Values{item_} : copy(instruction);
+  }
+
+  /// Builds a region that the whole group runs, and hands its yields over to `targets`.
+  Values place(const Region& region, const Values& targets) {
+    for (const Instruction& instruction : region.body) {
+      if (instruction.op == Op::barrier) {
+        close_stretch();
+      } else if (ir::contains(instruction, Op::barrier)) {
+        place_control(instruction);
+      } else if (is_per_item(instruction)) {
+        defer(instruction);
+      } else {
+        if (must_follow_stretch(instruction)) close_stretch();
+        visit(instruction);
+      }
+    }
+    return hand_over(region.yields, targets);
+  }
+
+  bool is_per_item(const Instruction& instruction) const {
+    return ir::has_effects(instruction) || ir::contains(instruction, Op::item_id) ||
+           std::ranges::any_of(uses(instruction),
+                               [&](Value used) { return homes_[used.id].per_item; });
+  }
+
+  bool must_follow_stretch(const Instruction& instruction) const {
+    std::unordered_set<std::uint32_t> read;
+    walk_from(instruction, [&](const Instruction& inner) {
+      if (inner.op == Op::load) read.insert(inner.access.buffer);
+    });
+    const ir::Signature& signature = source().signature;
+    const auto is_written = [&](std::uint32_t buffer) { return signature.buffers[buffer].written; };
+    const auto writes = [](const Instruction* waiting) { return ir::has_effects(*waiting); };
+    return std::ranges::any_of(read, is_written) && std::ranges::any_of(stretch_, writes);
+  }
+
+  void defer(const Instruction& instruction) {
+    if (const std::optional<int> cost = recomputation_cost(instruction)) {
+      homes_[instruction.results.front().id] = {true, &instruction, *cost, {}};
+      return;
+    }
+    for (const Value result : instruction.results) homes_[result.id].per_item = true;
+    stretch_.push_back(&instruction);
+  }
+
+  std::optional<int> recomputation_cost(const Instruction& instruction) const {
+    if (instruction.op != Op::item_id && !ir::is_scalar_op(instruction.op)) return std::nullopt;
+    int cost = info(instruction.op).cost;
+    for (const Value operand : instruction.operands) {
+      const Home& home = homes_[operand.id];
+      if (home.per_item && home.recipe == nullptr) return std::nullopt;
+      cost += home.recipe_cost;
+    }
+    // A linear value is scalar work, and a stored copy would turn dense accesses into gathers.
+    if (uniformity_.of(instruction.results.front()) == Variation::linear) return 0;
+    return cost <= recomputation_limit ? std::optional(cost) : std::nullopt;
+  }
+
+  // Control flow around barriers. It carries its uniform values itself; the rest lie in buffers.
+
+  void place_control(const Instruction& instruction) {
+    if (uniformity_.diverges(instruction)) {
+      fail<ValueError>(
+          "kernel: a barrier lies in {} whose condition may differ between items; every item of a "
+          "group must reach every barrier",
+          instruction.op == Op::if_ ? "a branch" : "a loop");
+    }
+    const Values& results = instruction.results;
+    for (const Value result : results) {
+      if (!uniformity_.is_uniform(result))
+        homes_[result.id] = {true, nullptr, 0, add_buffer(result)};
+    }
+    const Values shared =
+        instruction.op == Op::if_ ? place_if(instruction) : place_loop(instruction);
+    receive(results, results, shared);
+  }
+
+  Values place_if(const Instruction& instruction) {
+    close_stretch();
+    return builder().if_(
+        shared_value(instruction.operands.front()),
+        [&] { return place(instruction.regions.front(), instruction.results); },
+        [&] { return place(instruction.regions.back(), instruction.results); });
+  }
+
+  Values place_loop(const Instruction& instruction) {
+    const Values& operands = instruction.operands;
+    const Values& results = instruction.results;
+    const Region& body = instruction.regions.back();
+    const Values initial =
+        hand_over(ir::slice(operands, operands.size() - results.size()), results);
+    const auto step = [&](const Values& shared) {
+      receive(ir::slice(body.parameters, body.parameters.size() - results.size()), results, shared);
+      return place(body, results);
+    };
+    if (instruction.op == Op::while_) {
+      const Region& test = instruction.regions.front();
+      const auto condition = [&](const Values& shared) {
+        receive(test.parameters, results, shared);
+        return place(test, test.yields).front();
+      };
+      return builder().while_(initial, condition, step);
+    }
+    const Values bounds{shared_value(operands[0]), shared_value(operands[1]),
+                        shared_value(operands[2])};
+    const auto indexed_step = [&](Value index, const Values& shared) {
+      map({body.parameters.front()}, {index});
+      return step(shared);
+    };
+    return builder().loop(bounds[0], bounds[1], bounds[2], initial, indexed_step,
+                          static_cast<ir::Hoisting>(instruction.immediate));
+  }
+
+  /// Closes the stretch. Values whose targets vary go to their buffers; the others are returned.
+  Values hand_over(const Values& values, const Values& targets) {
+    Values copied;
+    Values copy_targets;
+    Values shared;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (uniformity_.is_uniform(targets[i])) {
+        shared.push_back(values[i]);
+      } else {
+        copied.push_back(values[i]);
+        copy_targets.push_back(targets[i]);
+      }
+    }
+    close_stretch(copied, copy_targets);
+    for (Value& value : shared) value = shared_value(value);
+    return shared;
+  }
+
+  /// Makes `values` stand for what was handed over to `targets`.
+  void receive(const Values& values, const Values& targets, const Values& shared) {
+    auto next = shared.begin();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      homes_[values[i].id] = homes_[targets[i].id];
+      if (uniformity_.is_uniform(targets[i])) map({values[i]}, {*next++});
+    }
+  }
+
+  /// A uniform value, outside the item loops. If each item computed it, the first one's serves.
+  Value shared_value(Value value) {
+    start_item(builder().index(0));
+    return fetch(value);
+  }
+
+  // The item loops.
+
+  /// Builds the waiting instructions, and then copies `values` to the buffers of `targets`.
+  void close_stretch(const Values& values = {}, const Values& targets = {}) {
+    if (stretch_.empty() && values.empty()) return;
+    const Values kept = outliving_values(values);
+    for (const Value value : kept) homes_[value.id].buffer = add_buffer(value);
+
+    for_each_item([&] {
+      for (const Instruction* instruction : stretch_) {
+        for (const Value used : uses(*instruction)) fetch(used);
+        visit(*instruction);
+        for (const Value result : instruction->results) at_hand_.insert(result.id);
+      }
+      // All are read before any is written, since carried values may swap places.
+      for (const Value value : values) fetch(value);
+      for (const Value value : kept) keep(value, value);
+      for (std::size_t i = 0; i < values.size(); ++i) keep(values[i], targets[i]);
+    });
+    stretch_.clear();
+  }
+
+  /// The stretch's results that have uses beyond it and beyond `copied`.
+  Values outliving_values(const Values& copied) const {
+    std::unordered_map<std::uint32_t, int> uses_here;
+    for (const Value value : copied) ++uses_here[value.id];
+    for (const Instruction* instruction : stretch_) {
+      for (const Value used : uses(*instruction)) ++uses_here[used.id];
+    }
+    Values values;
+    for (const Instruction* instruction : stretch_) {
+      for (const Value result : instruction->results) {
+        if (uses_here[result.id] < use_counts_[result.id]) values.push_back(result);
+      }
+    }
+    return values;
+  }
+
+  void for_each_item(const std::function<void()>& body) {
+    const auto row = [&](Value first, const Values& /*carried*/) {
+      start_item(term(first) + builder().lane_id());
+      body();
+      return Values{};
+    };
+    const int rest = items_ % lanes_;
+    const ir::Term whole_rows_end = index(items_ - rest);
+    builder().loop(index(0), whole_rows_end, index(lanes_), {}, row);
+    if (rest == 0) return;
+    builder().if_(term(builder().lane_id()) < rest, [&] { return row(whole_rows_end, {}); });
+  }
+
+  void start_item(Value item) {
+    item_ = item;
+    at_hand_.clear();
+  }
+
+  /// Makes the current item's value available, and returns it.
+  Value fetch(Value value) {
+    const Home& home = homes_[value.id];
+    if (!home.per_item || !at_hand_.insert(value.id).second) return mapped(value);
+    if (home.recipe != nullptr) {
+      for (const Value operand : home.recipe->operands) fetch(operand);
+      visit(*home.recipe);
+    } else {
+      map({value}, {builder().load(home.buffer.value(), value.type, item_offset(value))});
+    }
+    return mapped(value);
+  }
+
+  void keep(Value value, Value target) {
+    builder().store(homes_[target.id].buffer.value(), item_offset(value), mapped(value));
+  }
+
+  Value item_offset(Value value) { return term(item_) * itemsize(value.type); }
+
+  std::uint32_t add_buffer(Value value) {
+    return builder().add_buffer({.space = ir::Space::local,
+                                 .written = true,
+                                 .bytes = std::int64_t{items_} * itemsize(value.type)});
+  }
+
+  Uniformity uniformity_;
+  int items_;
+  int lanes_;
+  std::vector<Home> homes_;
+  std::vector<int> use_counts_;
+  std::vector<const Instruction*> stretch_;
+  Value item_;
+  std::unordered_set<std::uint32_t> at_hand_;  ///< What has been mapped for the current item.
+};
+
+}  // namespace
+
+ir::Kernel loop_over_items(const ir::Kernel& kernel, int items, int lanes) {
+  return ItemLoops(kernel, items, lanes).split();
+}
+
+}  // namespace kiln::codegen

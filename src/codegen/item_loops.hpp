@@ -1,0 +1,16 @@
+// Turns a kernel for items that meet at barriers into one for a CPU's lanes.
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace kiln::codegen {
+
+/// Takes a legal, scalar, mapped kernel for groups of `items`. Each stretch between barriers
+/// becomes a loop that takes `lanes` items at a time. What an item keeps across a barrier is
+/// computed again if that is cheap, and otherwise lives in a local buffer that is added to the
+/// signature.
+///
+/// Throws `ValueError` if a barrier lies in control flow that may differ between items.
+ir::Kernel loop_over_items(const ir::Kernel& kernel, int items, int lanes);
+
+}  // namespace kiln::codegen

@@ -1,0 +1,65 @@
+// Calls SLEEF's vector entry points for the library operations.
+#include <algorithm>
+
+#include "codegen/llvm_instructions.hpp"
+
+namespace kiln::codegen::llvm {
+namespace {
+
+using ir::Op;
+
+#ifdef __x86_64__
+constexpr std::string_view narrowest_extension = "sse2";
+#else
+constexpr std::string_view narrowest_extension;  // SLEEF picks one at run time.
+#endif
+
+std::string_view extension(const Target& target) {
+  if (target.vector_bytes == 64) return "avx512f";
+  if (target.vector_bytes == 32) return target.has_fma ? "avx2" : "avx";
+  return narrowest_extension;
+}
+
+std::string_view accuracy(Op op) {
+  if (op == Op::fmod || op == Op::nextafter) return "";  // These are exact.
+  return op == Op::hypot ? "u05" : "u10";
+}
+
+// SLEEF's plain trigonometric functions choose one range reduction for the whole vector, so a
+// lane's last bit would depend on its neighbours. Its "consistent" ones choose lane by lane.
+std::string_view family(Op op, std::string_view extension) {
+  if ((op != Op::sin && op != Op::cos && op != Op::tan) || extension.empty()) return "";
+  return extension == "avx2" || extension == "avx512f" ? "finz_" : "cinz_";
+}
+
+std::string entry_point_name(Op op, Type type, const Target& target) {
+  const std::string variant = fmt::format("{}{}", accuracy(op), extension(target));
+  return fmt::format("Sleef_{}{}{}{}{}{}", family(op, extension(target)), info(op).name,
+                     type.element == DType::float32 ? 'f' : 'd', type.lanes,
+                     variant.empty() ? "" : "_", variant);
+}
+
+}  // namespace
+
+// Every width, a scalar's too, goes through the one entry point, so that an element gets the same
+// bits wherever it is computed. Padding repeats the last lane, which can add no slow path.
+Operand print_library_call(Function& function, const ir::Instruction& instruction) {
+  const Type type = type_of(instruction.results.front());
+  const Type piece{type.element, function.target().vector_bytes / itemsize(type.element)};
+  const std::string name = entry_point_name(instruction.op, piece, function.target());
+
+  Operands results;
+  for (int first = 0; first < type.lanes; first += piece.lanes) {
+    const auto source = [&](int lane) { return std::min(first + lane, type.lanes - 1); };
+    Operands arguments;
+    for (const Operand& operand : function[instruction.operands]) {
+      arguments.push_back(type.lanes == 1 ? function.splat(operand, piece.lanes)
+                                          : function.shuffle(operand, piece.lanes, source));
+    }
+    results.push_back(function.call(piece, name, arguments));
+  }
+  if (type.lanes == 1) return function.extract(results.front(), 0);
+  return function.shuffle(function.concatenate(std::move(results)), type.lanes, std::identity());
+}
+
+}  // namespace kiln::codegen::llvm

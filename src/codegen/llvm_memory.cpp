@@ -1,0 +1,336 @@
+// Spells each load, store and atomic in the form that suits its addresses, its mask and the target.
+#include <cstdlib>
+#include <optional>
+
+#include "codegen/llvm_instructions.hpp"
+
+namespace kiln::codegen::llvm {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+constexpr Type offset_type{DType::int64};
+
+/// Beyond this many elements from lane to lane, shuffling a wide load costs more than it saves.
+constexpr int max_gapped_pitch = 4;
+
+/// One access. It moves `fields` values of one type for each lane, with bools as bytes.
+class Transfer {
+ public:
+  Transfer(Function& function, const ir::Instruction& instruction)
+      : function_(function), op_(instruction.op), access_(instruction.access) {
+    const ir::Values sources = ir::slice(instruction.operands, 2);
+    const ir::Values& fields = op_ == Op::store ? sources : instruction.results;
+    type_ = {stored_type(fields.front().type), fields.front().lanes};
+    size_ = itemsize(type_.element);
+    fields_ = static_cast<int>(fields.size());
+    for (const Operand& source : function[sources]) {
+      sources_.push_back(convert(function, source, type_.element));
+    }
+    if (instruction.operands[1].lanes > 1) mask_ = function[instruction.operands[1]];
+    locate(instruction.operands[0]);
+  }
+
+  /// Returns what was read, if anything.
+  Operands print() {
+    if (type_.lanes == 1) return one_lane(base_, sources_);
+    if (op_ == Op::atomic_add) return lane_by_lane();
+    if (fits_one_span()) return op_ == Op::load ? load_span() : store_span();
+    if (has_gathers() && (mask_ || offsets_)) return op_ == Op::load ? gather() : scatter();
+    return mask_ ? lane_by_lane() : unrolled();
+  }
+
+ private:
+  // Lane i is at `base_ + offsets_[i]` if there are offsets, and else at `base_ + i × stride_`.
+
+  void locate(Value offset) {
+    base_ = Function::buffer(access_.buffer);
+    stride_ = constant(offset_type, static_cast<std::uint64_t>(std::int64_t{access_.lane_stride}));
+    if (offset.lanes == 1) {
+      base_ = advanced(base_, widened(offset));
+      if (access_.lane_stride % size_ == 0) pitch_ = access_.lane_stride / size_;
+    } else if (!locate_strided(offset)) {
+      offsets_ = widened(offset);
+    }
+  }
+
+  /// Recognises `splat(base) + lane_id × splat(stride)`, whose addresses need no vector.
+  bool locate_strided(Value offset) {
+    const ir::Instruction* sum = function_.defined_by(offset, Op::add);
+    if (sum == nullptr) return false;
+    const ir::Instruction* steps = function_.defined_by(sum->operands[1], Op::multiply);
+    if (steps == nullptr || function_.defined_by(steps->operands[0], Op::lane_id) == nullptr) {
+      return false;
+    }
+    const Value base = function_.unsplat(sum->operands[0]);
+    const Value stride = function_.unsplat(steps->operands[1]);
+    if (base.lanes > 1 || stride.lanes > 1) return false;
+    base_ = advanced(base_, widened(base));
+    stride_ = widened(stride);
+    return true;
+  }
+
+  Operand widened(Value offset) { return convert(function_, function_[offset], DType::int64); }
+
+  std::string advanced(const std::string& address, const Operand& bytes) {
+    return function_.assign("getelementptr i8, ptr {}, {}", address, bytes);
+  }
+
+  std::string element_address(const std::string& address, int index) {
+    if (index == 0) return address;
+    return function_.assign("getelementptr i8, ptr {}, i64 {}", address, index * size_);
+  }
+
+  Operand read(Type type, const std::string& address) {
+    return function_.compute(type, "load {}, ptr {}, align {}", type, address,
+                             itemsize(type.element));
+  }
+
+  void write(const Operand& value, const std::string& address) {
+    function_.line("store {}, ptr {}, align {}", value, address, itemsize(value.type.element));
+  }
+
+  // Where the hardware lacks these, LLVM would write a branch for every lane.
+  bool has_masked_moves() const {
+    const int vector_bytes = function_.target().vector_bytes;
+    return vector_bytes == 64 || (vector_bytes == 32 && size_ >= 4);
+  }
+  bool has_gathers() const {
+    // One scatter per field would let a lower lane's field overwrite a higher lane's.
+    return function_.target().vector_bytes == 64 && size_ >= 4 && (op_ == Op::load || fields_ == 1);
+  }
+
+  // Lanes that lie close together: one wide access, from the lowest element to the highest.
+
+  bool fits_one_span() const {
+    const int pitch = std::abs(pitch_);
+    if (pitch < fields_ || (mask_ && !has_masked_moves())) return false;
+    return pitch == fields_ || (op_ == Op::load && pitch <= max_gapped_pitch);
+  }
+
+  Type span_type() const { return {type_.element, (type_.lanes - 1) * std::abs(pitch_) + fields_}; }
+  std::string span_address() {
+    return element_address(base_, pitch_ < 0 ? (type_.lanes - 1) * pitch_ : 0);
+  }
+  /// Maps lanes to their order in memory, and back.
+  int rank(int lane) const { return pitch_ < 0 ? type_.lanes - 1 - lane : lane; }
+
+  Operand span_mask(const Operand& mask) {
+    const int pitch = std::abs(pitch_);
+    return function_.shuffle(mask, span_type().lanes, [&](int element) {
+      return element % pitch < fields_ ? rank(element / pitch) : -1;
+    });
+  }
+
+  Operands load_span() {
+    const Type type = span_type();
+    const std::string address = span_address();
+    const Operand span = mask_ ? masked_read("load", type, "p0", "ptr", address, span_mask(*mask_))
+                               : read(type, address);
+    Operands results;
+    for (int field = 0; field < fields_; ++field) {
+      results.push_back(function_.shuffle(
+          span, type_.lanes, [&](int lane) { return rank(lane) * std::abs(pitch_) + field; }));
+    }
+    return results;
+  }
+
+  Operands store_span() {
+    const Operand span = function_.shuffle(
+        function_.concatenate(sources_), span_type().lanes,
+        [&](int element) { return element % fields_ * type_.lanes + rank(element / fields_); });
+    const std::string address = span_address();
+    const int vector_bytes = function_.target().vector_bytes;
+    if (mask_) {
+      masked_write("store", span, "p0", "ptr", address, span_mask(*mask_));
+    } else if (access_.streaming && pitch_ > 0 && span.type.lanes * size_ % vector_bytes == 0) {
+      function_.declare("!0 = !{i32 1}");
+      function_.line("store {}, ptr {}, align {}, !nontemporal !0", span, address, vector_bytes);
+    } else {
+      write(span, address);
+    }
+    return {};
+  }
+
+  // LLVM's masked intrinsics, which take one address or a vector of them.
+
+  Operand masked_read(std::string_view kind, Type type, std::string_view address_suffix,
+                      std::string_view address_type, const std::string& address,
+                      const Operand& mask) {
+    const std::string name =
+        fmt::format("@llvm.masked.{}.{}.{}", kind, type.suffix(), address_suffix);
+    function_.declare(
+        fmt::format("declare {0} {1}({2}, i32, {3}, {0})", type, name, address_type, mask.type));
+    return function_.compute(type, "call {} {}({} {}, i32 {}, {}, {})", type, name, address_type,
+                             address, size_, mask, constant(type, 0));
+  }
+
+  void masked_write(std::string_view kind, const Operand& value, std::string_view address_suffix,
+                    std::string_view address_type, const std::string& address,
+                    const Operand& mask) {
+    const std::string name =
+        fmt::format("@llvm.masked.{}.{}.{}", kind, value.type.suffix(), address_suffix);
+    function_.declare(
+        fmt::format("declare void {}({}, {}, i32, {})", name, value.type, address_type, mask.type));
+    function_.line("call void {}({}, {} {}, i32 {}, {})", name, value, address_type, address, size_,
+                   mask);
+  }
+
+  Operand lane_offsets() {
+    if (offsets_) return *offsets_;
+    const Operand lanes = sequence(type_.with(DType::int64), std::identity());
+    return function_.compute(lanes.type, "mul {}, {}", lanes,
+                             function_.splat(stride_, type_.lanes).name);
+  }
+
+  Operand mask_or_all() const { return mask_.value_or(constant(type_.with(DType::bool_), 1)); }
+
+  Operands gather() {
+    const Operand offsets = lane_offsets();
+    Operands results;
+    for (int field = 0; field < fields_; ++field) {
+      results.push_back(masked_read("gather", type_, fmt::format("v{}p0", type_.lanes),
+                                    fmt::format("<{} x ptr>", type_.lanes),
+                                    advanced(element_address(base_, field), offsets),
+                                    mask_or_all()));
+    }
+    return results;
+  }
+
+  Operands scatter() {
+    masked_write("scatter", sources_.front(), fmt::format("v{}p0", type_.lanes),
+                 fmt::format("<{} x ptr>", type_.lanes), advanced(base_, lane_offsets()),
+                 mask_or_all());
+    return {};
+  }
+
+  // Scalar accesses, from the lowest lane to the highest.
+
+  Operands one_lane(const std::string& address, const Operands& sources) {
+    if (op_ == Op::atomic_add) return {add(address, sources.front())};
+    Operands results;
+    for (int field = 0; field < fields_; ++field) {
+      const std::string place = element_address(address, field);
+      if (op_ == Op::load) {
+        results.push_back(read({type_.element}, place));
+      } else {
+        write(sources[field], place);
+      }
+    }
+    return results;
+  }
+
+  Operand add(const std::string& address, const Operand& addend) {
+    if (function_.signature().buffers[access_.buffer].space == ir::Space::global) {
+      return function_.compute(addend.type, "atomicrmw add ptr {}, {} monotonic", address, addend);
+    }
+    // One thread runs the whole group, so nothing else reaches its local memory.
+    Operand old = read(addend.type, address);
+    write(function_.compute(addend.type, "add {}, {}", old, addend.name), address);
+    return old;
+  }
+
+  Operands unrolled() {
+    Operands results(op_ == Op::load ? fields_ : 0, {type_, "poison"});
+    std::string address = base_;
+    for (int lane = 0; lane < type_.lanes; ++lane) {
+      if (offsets_) {
+        address = advanced(base_, function_.extract(*offsets_, lane));
+      } else if (lane > 0) {
+        address = advanced(address, stride_);
+      }
+      Operands sources;
+      for (const Operand& source : sources_) sources.push_back(function_.extract(source, lane));
+      const Operands loaded = one_lane(address, sources);
+      for (std::size_t field = 0; field < loaded.size(); ++field) {
+        results[field] = function_.compute(type_, "insertelement {}, {}, i32 {}", results[field],
+                                           loaded[field], lane);
+      }
+    }
+    return results;
+  }
+
+  /// A loop over the active lanes, with the vectors on the stack: short text, however many lanes.
+  Operands lane_by_lane() {
+    const int result_count = op_ == Op::store ? 0 : fields_;
+    int slots = 0;
+    const auto spill = [&](const Operand& vector) {
+      std::string slot = function_.scratch(slots++);
+      write(vector, slot);
+      return slot;
+    };
+    const std::string offset_slot = offsets_ ? spill(*offsets_) : "";
+    std::vector<std::string> source_slots;
+    std::vector<std::string> result_slots;
+    for (const Operand& source : sources_) source_slots.push_back(spill(source));
+    for (int i = 0; i < result_count; ++i) result_slots.push_back(spill(constant(type_, 0)));
+
+    for_each_active_lane([&](const Operand& lane) {
+      const auto in = [&](const std::string& slot, DType type) {
+        return function_.assign("getelementptr {}, ptr {}, {}", Type{type}, slot, lane);
+      };
+      const Operand offset = offsets_
+                                 ? read(offset_type, in(offset_slot, DType::int64))
+                                 : function_.compute(offset_type, "mul {}, {}", lane, stride_.name);
+      Operands sources;
+      for (const std::string& slot : source_slots) {
+        sources.push_back(read({type_.element}, in(slot, type_.element)));
+      }
+      const Operands loaded = one_lane(advanced(base_, offset), sources);
+      for (int i = 0; i < result_count; ++i) write(loaded[i], in(result_slots[i], type_.element));
+    });
+
+    Operands results;
+    for (const std::string& slot : result_slots) results.push_back(read(type_, slot));
+    return results;
+  }
+
+  void for_each_active_lane(const std::function<void(const Operand&)>& visit) {
+    const auto any_left = [&](const Operands& left) {
+      return convert(function_, left.front(), DType::bool_);
+    };
+    const auto take_lowest = [&](const Operands& left) -> Operands {
+      const Operand& bits = left.front();
+      visit(function_.call(bits.type, "llvm.cttz.i64", {bits, constant({DType::bool_}, 1)}));
+      return {
+          function_.compute(bits.type, "and {}, {}", bits, function_.assign("sub {}, 1", bits))};
+    };
+    function_.repeat({function_.mask_bits(mask_or_all())}, any_left, take_lowest);
+  }
+
+  Function& function_;
+  Op op_;
+  ir::Access access_;
+  Type type_;
+  int size_ = 0;
+  int fields_ = 0;
+  Operands sources_;
+  std::optional<Operand> mask_;
+  std::string base_;
+  Operand stride_;
+  std::optional<Operand> offsets_;
+  int pitch_ = 0;  ///< The stride in elements, if that is a constant; else 0.
+};
+
+}  // namespace
+
+Operands print_access(Function& function, const ir::Instruction& instruction) {
+  const auto transfer = [&] {
+    Operands results = Transfer(function, instruction).print();
+    for (Operand& result : results) {
+      result = convert(function, result, instruction.results.front().type);
+    }
+    return results;
+  };
+  const auto zeros = [&] {
+    Operands results;
+    for (const Value result : instruction.results) results.push_back(constant(type_of(result), 0));
+    return results;
+  };
+  const Operand predicate = function[instruction.operands[1]];
+  if (predicate.type.lanes > 1 || predicate.name == "true") return transfer();
+  return function.branch(predicate, transfer, zeros);
+}
+
+}  // namespace kiln::codegen::llvm

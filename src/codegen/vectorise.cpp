@@ -1,0 +1,270 @@
+// Walks a scalar kernel, keeping its uniform control flow and turning the rest into masks.
+#include "codegen/vectorise.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "codegen/uniformity.hpp"
+#include "codegen/vectorise_lanes.hpp"
+#include "core/format.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Region;
+using ir::Value;
+using ir::Values;
+
+LanesList from(const LanesList& list, std::size_t begin) {
+  return {list.data() + begin, list.data() + list.size()};
+}
+
+LanesList prepended(Lanes first, LanesList rest) {
+  rest.insert(rest.begin(), first);
+  return rest;
+}
+
+class Vectoriser {
+ public:
+  Vectoriser(const ir::Kernel& source, int lanes)
+      : uniformity_(source),
+        builder_(source.signature),
+        lanes_(builder_, lanes),
+        is_scalar_(lanes == 1),
+        mapped_(source.value_count) {}
+
+  ir::Kernel run(const Region& body) {
+    expand(body, {});
+    return builder_.finish();
+  }
+
+ private:
+  LanesList mapped(const Values& values) const {
+    LanesList list;
+    for (const Value value : values) list.push_back(mapped_[value.id]);
+    return list;
+  }
+
+  void map(const Values& values, const LanesList& list) {
+    for (std::size_t i = 0; i < values.size(); ++i) mapped_[values[i].id] = list[i];
+  }
+
+  LanesList expand(const Region& region, const LanesList& arguments) {
+    map(region.parameters, arguments);
+    for (const Instruction& instruction : region.body) {
+      const LanesList operands = mapped(instruction.operands);
+      map(instruction.results, instruction.regions.empty() ? widen(instruction, operands)
+                                                           : control(instruction, operands));
+    }
+    return mapped(region.yields);
+  }
+
+  LanesList widen(const Instruction& instruction, const LanesList& operands) {
+    const Op op = instruction.op;
+    const Value result = instruction.results.empty() ? Value{} : instruction.results.front();
+    if (ir::is_scalar_op(op)) {
+      return {uniformity_.of(result) == Variation::linear
+                  ? lanes_.apply_linear(op, result.type, operands)
+                  : lanes_.apply(op, result.type, operands)};
+    }
+    switch (op) {
+      case Op::constant: return {{builder_.constant_bits(result.type, instruction.immediate)}};
+      case Op::scalar: return {{builder_.scalar(instruction.immediate)}};
+      case Op::group_id: return {{builder_.group_id()}};
+      case Op::lane_id: return {lanes_.lane_id()};
+      case Op::load:
+        return lanes_.load(instruction.access, result.type,
+                           static_cast<int>(instruction.results.size()), operands[0], operands[1]);
+      case Op::store:
+        lanes_.store(instruction.access, operands[0], from(operands, 2), operands[1]);
+        return {};
+      case Op::atomic_add:
+        return {lanes_.atomic_add(instruction.access, operands[0], operands[2], operands[1])};
+      case Op::shuffle_xor:
+        if (operands[0].is_uniform()) return operands;
+        return {{builder_.shuffle_xor(lanes_.vector(operands[0]),
+                                      static_cast<int>(instruction.immediate))}};
+      case Op::first_lane: {
+        const Value value = operands[0].value;
+        return {{value.lanes == 1 ? value : builder_.first_lane(value)}};
+      }
+      default: fail<std::logic_error>("vectorise: a kernel for lanes has no {}", info(op).name);
+    }
+  }
+
+  LanesList control(const Instruction& instruction, const LanesList& operands) {
+    const bool diverges = !is_scalar_ && uniformity_.diverges(instruction);
+    switch (instruction.op) {
+      case Op::if_:
+        return diverges ? masked_if(instruction, operands[0]) : plain_if(instruction, operands[0]);
+      case Op::loop:
+        return diverges ? masked_loop(instruction, operands) : plain_loop(instruction, operands);
+      default:
+        return diverges ? masked_while(instruction, operands) : plain_while(instruction, operands);
+    }
+  }
+
+  // What passes from region to region is a vector if the source's value varies, and otherwise a
+  // scalar. A linear value passes its base alone, since its stride is known on both sides.
+
+  Values pack(const LanesList& list, const Values& sources) {
+    Values values;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      const bool varies = uniformity_.of(sources[i]) == Variation::varying;
+      values.push_back(varies ? lanes_.vector(list[i]) : list[i].value);
+    }
+    return values;
+  }
+
+  /// `like` is any of the lists that were packed.
+  static LanesList unpack(const Values& values, const LanesList& like) {
+    LanesList list;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      list.push_back({values[i], values[i].lanes == 1 ? like[i].stride : Value{}});
+    }
+    return list;
+  }
+
+  Values blend(Value mask, Values chosen, const Values& others) {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      chosen[i] = builder_.apply(Op::select, mask, chosen[i], others[i]);
+    }
+    return chosen;
+  }
+
+  LanesList plain_if(const Instruction& instruction, Lanes condition) {
+    LanesList yields;
+    const auto side = [&](const Region& region) {
+      yields = expand(region, {});
+      return pack(yields, instruction.results);
+    };
+    const Values results = builder_.if_(
+        condition.value, [&] { return side(instruction.regions.front()); },
+        [&] { return side(instruction.regions.back()); });
+    return unpack(results, yields);
+  }
+
+  LanesList plain_loop(const Instruction& instruction, const LanesList& operands) {
+    const LanesList initial = from(operands, 3);
+    const auto body = [&](Value index, const Values& carried) {
+      return pack(expand(instruction.regions.front(), prepended({index}, unpack(carried, initial))),
+                  instruction.results);
+    };
+    return unpack(builder_.loop(operands[0].value, operands[1].value, operands[2].value,
+                                pack(initial, instruction.results), body,
+                                static_cast<ir::Hoisting>(instruction.immediate)),
+                  initial);
+  }
+
+  LanesList plain_while(const Instruction& instruction, const LanesList& initial) {
+    const auto condition = [&](const Values& carried) {
+      return expand(instruction.regions.front(), unpack(carried, initial)).front().value;
+    };
+    const auto body = [&](const Values& carried) {
+      return pack(expand(instruction.regions.back(), unpack(carried, initial)),
+                  instruction.results);
+    };
+    return unpack(builder_.while_(pack(initial, instruction.results), condition, body), initial);
+  }
+
+  // The second side blends its results into the first's, so that skipping it skips the blend too.
+  // A side that only yields goes first, and needs no test.
+  LanesList masked_if(const Instruction& instruction, Lanes condition) {
+    struct Side {
+      const Region* region;
+      Value mask;
+    };
+    Side first{&instruction.regions.front(), lanes_.active(condition)};
+    Side second{&instruction.regions.back(),
+                lanes_.active(lanes_.apply(Op::bit_not, DType::bool_, {condition}))};
+    if (second.region->body.empty()) std::swap(first, second);
+
+    const auto run = [&](Side side) {
+      return lanes_.under(side.mask,
+                          [&] { return pack(expand(*side.region, {}), instruction.results); });
+    };
+    const auto zeros = [&] {
+      LanesList list;
+      for (const Value result : instruction.results)
+        list.push_back({builder_.integer(result.type, 0)});
+      return pack(list, instruction.results);
+    };
+    const Values earlier =
+        first.region->body.empty()
+            ? run(first)
+            : builder_.if_(builder_.any_lane(first.mask), [&] { return run(first); }, zeros);
+    const Values results = builder_.if_(
+        builder_.any_lane(second.mask), [&] { return blend(second.mask, run(second), earlier); },
+        [&] { return Values(earlier); });
+    return unpack(results, LanesList(results.size()));
+  }
+
+  using Test = std::function<Lanes(const LanesList&)>;
+  using Step = std::function<LanesList(const LanesList&)>;
+
+  /// Steps while the test holds in any lane. `sources` are the source's values for the state. Lanes
+  /// that have finished keep their state, from its element `first_kept` on.
+  LanesList iterate(const LanesList& initial, const Values& sources, std::size_t first_kept,
+                    const Test& test, const Step& step) {
+    // The mask is carried in front of the state, since a body cannot see its condition's values.
+    const auto tested = [&](const Values& state) {
+      return ir::joined({lanes_.active(test(unpack(state, initial)))}, state);
+    };
+    const auto any = [&](const Values& carried) { return builder_.any_lane(carried.front()); };
+    const auto body = [&](const Values& carried) {
+      const Value mask = carried.front();
+      const Values state = ir::slice(carried, 1);
+      return lanes_.under(mask, [&] {
+        const Values next = pack(step(unpack(state, initial)), sources);
+        const Values kept = blend(mask, ir::slice(next, first_kept), ir::slice(state, first_kept));
+        return tested(ir::joined(ir::slice(next, 0, first_kept), kept));
+      });
+    };
+    const Values last = builder_.while_(tested(pack(initial, sources)), any, body);
+    return from(unpack(ir::slice(last, 1), initial), first_kept);
+  }
+
+  // The index runs on in finished lanes, where nothing reads it, and so stays uniform or linear.
+  LanesList masked_loop(const Instruction& instruction, const LanesList& operands) {
+    const Region& body = instruction.regions.front();
+    const Value index = body.parameters.front();
+    const auto test = [&](const LanesList& state) {
+      return lanes_.apply(Op::less, DType::bool_, {state.front(), operands[1]});
+    };
+    const auto step = [&](const LanesList& state) {
+      const LanesList yields = expand(body, state);
+      const LanesList terms{state.front(), operands[2]};
+      return prepended(uniformity_.of(index) == Variation::linear
+                           ? lanes_.apply_linear(Op::add, index.type, terms)
+                           : lanes_.apply(Op::add, index.type, terms),
+                       yields);
+    };
+    return iterate(prepended(operands[0], from(operands, 3)), body.parameters, 1, test, step);
+  }
+
+  LanesList masked_while(const Instruction& instruction, const LanesList& initial) {
+    return iterate(
+        initial, instruction.results, 0,
+        [&](const LanesList& state) { return expand(instruction.regions.front(), state).front(); },
+        [&](const LanesList& state) { return expand(instruction.regions.back(), state); });
+  }
+
+  Uniformity uniformity_;
+  ir::Builder builder_;
+  LaneBuilder lanes_;
+  bool is_scalar_;
+  LanesList mapped_;
+};
+
+}  // namespace
+
+ir::Kernel vectorise(const ir::Kernel& kernel, int lanes) {
+  if (lanes < 1 || lanes > max_lanes) {
+    fail<std::logic_error>("vectorise: {} lanes is not from 1 to {}", lanes, max_lanes);
+  }
+  return Vectoriser(kernel, lanes).run(kernel.body);
+}
+
+}  // namespace kiln::codegen
