@@ -1,0 +1,48 @@
+# The backends: modules that kiln loads at run time, each the only user of its dependency.
+include(GNUInstallDirs)
+
+function(kiln_add_backend name)
+  set(target kiln_backend_${name})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/module.map)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(${target} MODULE ${sources})
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES
+    PREFIX ""
+    OUTPUT_NAME ${name}
+    # The expression keeps multi-configuration generators from adding a folder.
+    LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/kiln>
+    LINK_DEPENDS ${exports}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln)
+endfunction()
+
+# LLVM's own CMake package is slow, and wants the development files of all that LLVM links.
+find_program(KILN_LLVM_CONFIG NAMES llvm-config-19 llvm-config DOC "llvm-config of LLVM 19")
+if(KILN_LLVM_CONFIG)
+  execute_process(COMMAND ${KILN_LLVM_CONFIG} --version --includedir --libdir
+    OUTPUT_VARIABLE llvm_facts OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(llvm_facts MATCHES "^19\\.[^\n]*\n([^\n]+)\n([^\n]+)$")
+    set(llvm_includes ${CMAKE_MATCH_1})
+    set(llvm_libraries ${CMAKE_MATCH_2})
+    find_path(KILN_LLVM_INCLUDE_DIR llvm-c/LLJIT.h PATHS ${llvm_includes} NO_DEFAULT_PATH)
+    find_library(KILN_LLVM_LIBRARY NAMES LLVM-19 LLVM PATHS ${llvm_libraries} NO_DEFAULT_PATH)
+  else()
+    # Look again next time, when the right version may have been installed.
+    unset(KILN_LLVM_CONFIG CACHE)
+  endif()
+endif()
+find_library(KILN_SLEEF_LIBRARY sleef)
+
+if(KILN_LLVM_INCLUDE_DIR AND KILN_LLVM_LIBRARY AND KILN_SLEEF_LIBRARY)
+  kiln_add_backend(cpu)
+  target_include_directories(kiln_backend_cpu SYSTEM PRIVATE ${KILN_LLVM_INCLUDE_DIR})
+  # Only generated code calls SLEEF and libm, so the linker must be told to keep them.
+  target_link_libraries(kiln_backend_cpu PRIVATE ${KILN_LLVM_LIBRARY}
+    -Wl,--push-state,--no-as-needed ${KILN_SLEEF_LIBRARY} m -Wl,--pop-state)
+else()
+  message(STATUS "kiln: skipping the cpu backend, which needs llvm-19-dev and libsleef-dev")
+endif()

@@ -1,0 +1,102 @@
+// Finds a device's kernels in memory or on disk, and compiles each missing one once.
+#include "runtime/kernel_cache.hpp"
+
+#include <iterator>
+#include <string>
+#include <utility>
+
+#include "core/format.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+Digest key_of(const codegen::Source& source, const backend::Description& device) {
+  const std::string geometry =
+      fmt::format("{} {} {}", source.buffer_count, source.local_bytes, source.group_size);
+  const std::string scalars(source.scalar_bytes.begin(), source.scalar_bytes.end());
+  return digest_of({device.compiler, source.text, geometry, scalars});
+}
+
+}  // namespace
+
+/// Keeps other threads that want a kernel waiting. If it ends in failure, one of them tries next.
+class KernelCache::Claim {
+ public:
+  /// Needs the cache's lock, which the destructor takes for itself.
+  Claim(KernelCache& cache, Digest key) : cache_(cache), key_(key) { cache.claimed_.insert(key); }
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim() {
+    const std::scoped_lock lock(cache_.mutex_);
+    cache_.claimed_.erase(key_);
+    cache_.claim_ended_.notify_all();
+  }
+
+ private:
+  KernelCache& cache_;
+  Digest key_;
+};
+
+KernelCache::KernelCache(backend::Device& driver, DiskCache disk, std::size_t capacity)
+    : driver_(driver), disk_(std::move(disk)), capacity_(capacity) {}
+
+std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
+  const std::size_t arguments = source.buffer_count + source.scalar_bytes.size();
+  if (arguments > backend::max_arguments) {
+    fail<DeviceError>("compile: a kernel takes {} arguments, and the limit is {}", arguments,
+                      backend::max_arguments);
+  }
+  const Digest key = key_of(source, driver_.description());
+
+  std::unique_lock lock(mutex_);
+  claim_ended_.wait(lock, [&] { return !claimed_.contains(key); });
+  if (const auto found = index_.find(key); found != index_.end()) {
+    entries_.splice(entries_.begin(), entries_, found->second);
+    ++hits_;
+    return found->second->program;
+  }
+  const Claim claim(*this, key);
+  lock.unlock();
+
+  auto kernel = load(key, source);
+  if (!kernel) kernel = compile(key, source);
+  auto program = std::make_shared<const Program>(driver_, source, std::move(kernel));
+  insert({key, program});
+  return program;
+}
+
+std::unique_ptr<backend::Kernel> KernelCache::load(Digest key, const codegen::Source& source) {
+  const auto binary = disk_.load(key);
+  if (!binary) return nullptr;
+  try {
+    auto kernel = driver_.load(source, *binary);
+    ++hits_;
+    return kernel;
+  } catch (const DeviceError&) {
+    return nullptr;  // A driver may refuse even its own binary; the source still serves.
+  }
+}
+
+std::unique_ptr<backend::Kernel> KernelCache::compile(Digest key, const codegen::Source& source) {
+  // Some drivers work hard to produce a binary, so ask only for one that can be kept.
+  std::string binary;
+  auto kernel = driver_.compile(source, disk_.prepare() ? &binary : nullptr);
+  ++compilations_;
+  if (!binary.empty()) disk_.store(key, binary);
+  return kernel;
+}
+
+void KernelCache::insert(Entry entry) {
+  // Declared before the lock, so that evicted code is unloaded outside it.
+  std::list<Entry> outside;
+  outside.push_back(std::move(entry));
+  const std::scoped_lock lock(mutex_);
+  index_.emplace(outside.front().key, outside.begin());
+  entries_.splice(entries_.begin(), outside);
+  if (entries_.size() > capacity_) {
+    index_.erase(entries_.back().key);
+    outside.splice(outside.end(), entries_, std::prev(entries_.end()));
+  }
+}
+
+}  // namespace kiln::runtime
