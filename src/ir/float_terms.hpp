@@ -1,7 +1,9 @@
 // The vocabulary of floating-point formulas: the formats' constants, and named operations on terms.
 #pragma once
 
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include "ir/term.hpp"
@@ -9,12 +11,10 @@
 namespace kiln::ir {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// The layout of float32 or float64.
 struct FloatFormat {
-  DType signed_bits;
-  DType unsigned_bits;
+  DType bits_type;  ///< Unsigned.
   int width;
   int fraction_bits;
   int bias;
@@ -22,13 +22,18 @@ struct FloatFormat {
   double smallest_normal() const { return std::ldexp(1.0, 1 - bias); }
   /// The distance from 1 to the next number.
   double epsilon() const { return std::ldexp(1.0, -fraction_bits); }
+  /// The bits of a positive number.
+  std::int64_t bits_of(double number) const {
+    return width == 32 ? std::bit_cast<std::int32_t>(static_cast<float>(number))
+                       : std::bit_cast<std::int64_t>(number);
+  }
 };
 
 inline bool is_single(Term x) { return x.type() == DType::float32; }
 
 inline FloatFormat format_of(Term x) {
-  return is_single(x) ? FloatFormat{DType::int32, DType::uint32, 32, 23, 127}
-                      : FloatFormat{DType::int64, DType::uint64, 64, 52, 1023};
+  return is_single(x) ? FloatFormat{DType::uint32, 32, 23, 127}
+                      : FloatFormat{DType::uint64, 64, 52, 1023};
 }
 
 inline Term abs(Term x) { return x.apply(Op::abs); }
@@ -46,6 +51,14 @@ Term copysign(Magnitude magnitude, Term sign) {
 template <class B, class C>
 Term fma(Term a, B b, C c) {
   return a.apply(Op::fma, b, c);
+}
+
+/// `usual`, except where `is_rare`. Vector code calls `rare()` only if some lane needs it.
+template <class Rare>
+Term except_where(Term is_rare, Term usual, const Rare& rare) {
+  const Values chosen =
+      usual.builder().if_(is_rare, [&] { return Values{rare()}; }, [&] { return Values{usual}; });
+  return usual.like(chosen.front());
 }
 
 }  // namespace kiln::ir

@@ -26,12 +26,17 @@ bool uses_type(const Kernel& kernel, bool (*matches)(DType)) {
 
 }  // namespace
 
-Kernel legalise(const Kernel& kernel, Legality /*legality*/) {
+Kernel legalise(const Kernel& kernel, Legality legality) {
   std::optional<Kernel> lowered;
   const auto current = [&]() -> const Kernel& { return lowered ? *lowered : kernel; };
   if (uses_type(current(), is_complex)) lowered = lower_complex(current());
   if (uses_type(current(), is_half)) lowered = lower_half(current());
   if (any_instruction(current(), is_derived)) lowered = lower_derived(current());
+  if (any_instruction(current(), [&](const Instruction& instruction) {
+        return is_expanded(instruction.op, legality);
+      })) {
+    lowered = lower_library(current(), legality);
+  }
   return lowered ? std::move(*lowered) : Kernel(kernel);
 }
 

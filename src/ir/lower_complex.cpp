@@ -14,8 +14,6 @@ bool any_complex(const Values& values) {
   return std::ranges::any_of(values, is_complex, &Value::type);
 }
 
-Values parts_of(Complex z) { return {z.real, z.imag}; }
-
 /// A complex value is mapped to its real part, and its imaginary part is kept beside the map. A
 /// *flat* list has the two parts in the place of each complex value.
 class ComplexLowering final : public Rewriter {
@@ -70,10 +68,7 @@ class ComplexLowering final : public Rewriter {
       case Op::abs: return {a.real.apply(Op::hypot, a.imag)};
       case Op::equal: return {equal(a.real, b.real) & equal(a.imag, b.imag)};
       case Op::not_equal: return {not_equal(a.real, b.real) | not_equal(a.imag, b.imag)};
-      case Op::select: {
-        const Complex chosen = complex(operands[1]);
-        return {select(a.real, chosen.real, b.real), select(a.real, chosen.imag, b.imag)};
-      }
+      case Op::select: return parts_of(select(a.real, complex(operands[1]), b));
       case Op::cast:
       case Op::convert: return convert(operands.front(), instruction.results.front().type);
       default:

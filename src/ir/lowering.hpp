@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/kernel.hpp"
+#include "ir/legalise.hpp"
 
 namespace kiln::ir {
 
@@ -16,5 +17,10 @@ Kernel lower_half(const Kernel& kernel);
 /// Whether the instruction is a derived operation, or one that printers lack for its type.
 bool is_derived(const Instruction& instruction);
 Kernel lower_derived(const Kernel& kernel);
+
+/// Whether `lower_library` replaces the operation.
+bool is_expanded(Op op, Legality legality);
+/// Expands library operations inline, and covers the arguments that libraries give up on.
+Kernel lower_library(const Kernel& kernel, Legality legality);
 
 }  // namespace kiln::ir
