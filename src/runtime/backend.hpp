@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,6 +38,7 @@ struct Description {
   /// for events.
   bool is_immediate = false;
   std::int64_t memory_bytes = 0;
+  std::int64_t largest_allocation = std::numeric_limits<std::int64_t>::max();
   /// All that a binary depends on besides its source: compiler, version, options and hardware.
   std::string compiler;
 };
@@ -79,7 +81,7 @@ class Device : public Object {
  public:
   virtual const Description& description() const = 0;
 
-  /// A positive number of bytes on a 64-byte boundary, or null if there is no room.
+  /// From 1 to `largest_allocation` bytes on a 64-byte boundary, or null if there is no room.
   virtual Memory allocate(std::int64_t bytes) = 0;
   /// Takes the size that was allocated. No queued work uses the memory.
   virtual void free(Memory memory, std::int64_t bytes) noexcept = 0;

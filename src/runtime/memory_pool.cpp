@@ -15,7 +15,7 @@ namespace kiln::runtime {
 namespace {
 
 constexpr std::int64_t granule = 64;
-constexpr std::int64_t largest_request = std::int64_t{1} << 60;
+constexpr std::int64_t largest_class = std::int64_t{1} << 60;
 /// The cache may always grow to this size, however little is in use.
 constexpr std::int64_t least_allowance = std::int64_t{256} << 20;
 
@@ -62,13 +62,16 @@ MemoryPool::MemoryPool(Device& device, backend::Device& driver)
     : device_(device),
       driver_(driver),
       memory_bytes_(driver.description().memory_bytes),
+      largest_block_(
+          std::min({driver.description().largest_allocation, memory_bytes_, largest_class}) /
+          granule * granule),
       budget_(memory_bytes_) {}
 
 MemoryPool::~MemoryPool() { trim(); }
 
 BufferPtr MemoryPool::allocate(std::int64_t bytes) {
   if (bytes < 0) fail<ValueError>("allocate: the size {} is negative", bytes);
-  if (bytes > largest_request) fail_to_allocate(bytes);
+  if (bytes > largest_block_) fail_to_allocate(bytes);
   Buffer* block = take_cached(bytes);
   if (block == nullptr) block = create(bytes);
   block->size_ = bytes;
@@ -89,7 +92,7 @@ Buffer* MemoryPool::take_cached(std::int64_t bytes) {
 }
 
 Buffer* MemoryPool::create(std::int64_t bytes) {
-  const std::int64_t rounded = size_class_of(bytes).bytes;
+  const std::int64_t rounded = std::min(size_class_of(bytes).bytes, largest_block_);
   Buffer* block = try_create(rounded);
   if (block == nullptr) {
     // Neither the cache nor rounding up to a class may be the reason that a request fails.
@@ -210,6 +213,12 @@ MemoryPool::Usage MemoryPool::usage() const {
 
 void MemoryPool::fail_to_allocate(std::int64_t bytes) const {
   const Usage now = usage();
+  if (bytes > largest_block_) {
+    fail<OutOfMemory>(
+        "allocate: {} has no room for {} bytes, with {} used and {} cached: one array may take {} "
+        "at most; work in smaller pieces",
+        device_.id(), bytes, now.used_bytes, now.cached_bytes, largest_block_);
+  }
   const bool limited = budget() < memory_bytes_;
   fail<OutOfMemory>(
       "allocate: {} has no room for {} bytes, with {} used and {} cached of {} {}; drop arrays{}",

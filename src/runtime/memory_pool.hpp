@@ -69,6 +69,7 @@ class MemoryPool {
   Device& device_;
   backend::Device& driver_;
   std::int64_t memory_bytes_;
+  std::int64_t largest_block_;
   std::atomic<std::int64_t> budget_;
 
   mutable std::mutex mutex_;

@@ -1,0 +1,69 @@
+// Drains the queues as early in the process's exit as it can.
+#include "backends/opencl/exit_guard.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+namespace kiln::opencl {
+namespace {
+
+struct Queues {
+  std::mutex mutex;
+  std::vector<cl_command_queue> live;
+  std::atomic<bool> exiting = false;
+};
+
+Queues& queues() {
+  static auto* const all = new Queues;
+  return *all;
+}
+
+void drain() {
+  if (is_forked()) return;
+  queues().exiting = true;
+  const std::scoped_lock lock(queues().mutex);
+  for (cl_command_queue queue : queues().live) clFinish(queue);
+}
+
+/// Drivers create static objects as they go, and those die before an older `atexit` handler runs.
+/// The main thread's own objects die before any of them.
+struct MainThreadHook {
+  MainThreadHook() = default;
+  MainThreadHook(const MainThreadHook&) = delete;
+  MainThreadHook& operator=(const MainThreadHook&) = delete;
+  ~MainThreadHook() {
+    if (gettid() == getpid()) drain();
+  }
+};
+
+void hook_this_thread() { thread_local const MainThreadHook hook; }
+
+}  // namespace
+
+ExitGuard::ExitGuard(cl_command_queue queue) : queue_(queue) {
+  hook_this_thread();
+  const std::scoped_lock lock(queues().mutex);
+  queues().live.push_back(queue);
+}
+
+ExitGuard::~ExitGuard() {
+  const std::scoped_lock lock(queues().mutex);
+  std::erase(queues().live, queue_);
+}
+
+void ExitGuard::note_work() const {
+  if (queues().exiting) {
+    // This is a static object's destructor at work, and nothing will wait after it.
+    check(clFinish(queue_), "clFinish");
+    return;
+  }
+  hook_this_thread();
+  // For an exit by another thread, or by a main thread that never came here.
+  [[maybe_unused]] static const int registered = std::atexit(drain);
+}
+
+}  // namespace kiln::opencl
