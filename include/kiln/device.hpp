@@ -13,6 +13,7 @@ namespace kiln {
 namespace runtime {
 class Device;
 }
+struct Placement;
 
 /// Refers to a device's memory pool, which keeps the blocks of dropped arrays for new ones. Sizes
 /// count whole blocks: a block is at most an eighth, or 64 bytes, larger than what it holds.
@@ -53,6 +54,9 @@ class KILN_API Device {
   /// The size of the device's memory.
   std::int64_t memory_bytes() const;
   Pool pool() const { return Pool(*device_); }
+
+  /// Lets a device stand wherever a `Placement` is asked for.
+  operator Placement() const;
 
   friend bool operator==(Device, Device) = default;
 

@@ -1,0 +1,245 @@
+// The array classes: `AnyArray` knows its element type at run time, `Array<T>` at compile time.
+//
+// An array is a handle. Copying one shares its elements, and `const` protects only the handle. A
+// default-constructed or moved-from array holds nothing, and using it throws `ValueError`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kiln/detail/export.hpp"
+#include "kiln/detail/handle.hpp"
+#include "kiln/detail/operand.hpp"
+#include "kiln/device.hpp"
+#include "kiln/dtype.hpp"
+#include "kiln/index.hpp"
+#include "kiln/placement.hpp"
+#include "kiln/shape.hpp"
+
+namespace kiln {
+namespace detail {
+namespace untyped {
+
+KILN_API Handle index(const Operand& array, std::span<const Index> indices);
+KILN_API Handle copy(const Operand& array);
+KILN_API Handle to(const Operand& array, const Placement& placement);
+KILN_API Handle as(const Operand& array, DType type);
+KILN_API void assign(const char* operation, const Handle& destination, const Operand& source);
+
+}  // namespace untyped
+
+/// The members of an array that do not depend on its class.
+class KILN_API ArrayBase {
+ public:
+  const Shape& shape() const&;
+  Shape shape() const&& { return shape(); }
+  int ndim() const;
+  /// The number of elements.
+  std::int64_t size() const;
+  DType dtype() const;
+  /// In bytes; they may be negative, or zero along a broadcast axis.
+  Strides strides() const;
+  Device device() const;
+  /// The size of the elements, which for a view is not the size of its storage.
+  std::int64_t nbytes() const;
+  /// Whether the elements have been computed, or at least their kernels launched.
+  bool is_ready() const;
+
+  /// Copies the elements, in row-major order, to exactly `nbytes()` bytes on the host.
+  void to_bytes(std::span<std::byte> destination) const;
+
+  /// For kiln's own use.
+  const Handle& handle() const& noexcept { return handle_; }
+  Handle&& handle() && noexcept { return std::move(handle_); }
+
+ protected:
+  ArrayBase() = default;
+  explicit ArrayBase(Handle&& handle) noexcept : handle_(std::move(handle)) {}
+  ArrayBase(const ArrayBase&) = default;
+  ArrayBase(ArrayBase&&) = default;
+  ArrayBase& operator=(const ArrayBase&) = default;
+  ArrayBase& operator=(ArrayBase&&) = default;
+  ~ArrayBase() = default;
+
+  template <Element T>
+  T read_item() const {
+    T value{};
+    read_item(dtype_of<T>, &value);
+    return value;
+  }
+
+  template <Element T>
+  std::vector<T> read_vector() const {
+    const std::size_t count = count_elements_of(dtype_of<T>);
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> values(count);
+    to_bytes(std::as_writable_bytes(std::span(values)));
+    if constexpr (std::is_same_v<T, bool>) {
+      return std::vector<bool>(values.begin(), values.end());
+    } else {
+      return values;
+    }
+  }
+
+ private:
+  void read_item(DType type, void* destination) const;
+  std::size_t count_elements_of(DType type) const;
+
+  Handle handle_;
+};
+
+/// The members that return an array of the same class. Each hands a temporary on to its result.
+template <class Self>
+class ArrayMembers : public ArrayBase {
+ public:
+  /// A view, by integers (negative ones count from the end), `slice`s, `ellipsis` and `newaxis`.
+  template <IndexLike... Indices>
+  Self operator()(const Indices&... indices) const& {
+    return view(handle(), {Index(indices)...});
+  }
+  template <IndexLike... Indices>
+  Self operator()(const Indices&... indices) && {
+    return view(std::move(*this).handle(), {Index(indices)...});
+  }
+
+  /// The same values in a row-major storage of their own.
+  Self copy() const& { return Self(untyped::copy(handle())); }
+  Self copy() && { return Self(untyped::copy(std::move(*this).handle())); }
+
+  /// Shares the elements if they are already there; else copies them through the host.
+  Self to(const Placement& placement) const& { return Self(untyped::to(handle(), placement)); }
+  Self to(const Placement& placement) && {
+    return Self(untyped::to(std::move(*this).handle(), placement));
+  }
+
+ private:
+  friend Self;
+
+  ArrayMembers() = default;
+  explicit ArrayMembers(Handle&& handle) noexcept : ArrayBase(std::move(handle)) {}
+  ArrayMembers(const ArrayMembers&) = default;
+  ArrayMembers(ArrayMembers&&) noexcept = default;
+  ArrayMembers& operator=(const ArrayMembers&) = default;
+  ArrayMembers& operator=(ArrayMembers&&) noexcept = default;
+  ~ArrayMembers() = default;
+
+  static Self view(const Operand& array, std::initializer_list<Index> indices) {
+    return Self(untyped::index(array, {indices.begin(), indices.size()}));
+  }
+};
+
+}  // namespace detail
+
+/// An array of `T`. It converts to `AnyArray`, and never to an array of another type.
+template <Element T>
+class Array : public detail::ArrayMembers<Array<T>> {
+ public:
+  using value_type = T;
+
+  Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+  /// For kiln's own use.
+  explicit Array(detail::Handle&& handle) noexcept
+      : detail::ArrayMembers<Array>(std::move(handle)) {}
+
+  /// On a named array, `=` rebinds the handle.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+
+  /// On a temporary, as in `a(0) = 1`, `=` is `assign`.
+  template <detail::ConvertibleTo<T> Source>
+  Array& operator=(Source&& source) && {
+    assign(std::forward<Source>(source));
+    return *this;
+  }
+
+  /// Writes an array or a scalar, broadcast and converted, for every handle that shares the
+  /// elements. A source that overlaps them is read first.
+  template <detail::ConvertibleTo<T> Source>
+  void assign(Source&& source) {
+    detail::untyped::assign("assign", this->handle(), std::forward<Source>(source));
+  }
+
+  template <detail::ScalarLike Value>
+    requires detail::ConvertibleTo<Value, T>
+  void fill(Value value) {
+    detail::untyped::assign("fill", this->handle(), value);
+  }
+
+  /// The only element; waits for it.
+  T item() const { return this->template read_item<T>(); }
+
+  /// `item()`, so that `if (any(a))` works.
+  explicit operator bool() const
+    requires std::is_same_v<T, bool>
+  {
+    return item();
+  }
+
+  /// The elements in row-major order; waits for them.
+  std::vector<T> to_vector() const { return this->template read_vector<T>(); }
+};
+
+/// An array of any element type. Every function takes it, and then checks types at run time and
+/// returns an `AnyArray`. Its members mean what `Array`'s do.
+class AnyArray : public detail::ArrayMembers<AnyArray> {
+ public:
+  AnyArray() = default;
+  AnyArray(const AnyArray&) = default;
+  AnyArray(AnyArray&&) noexcept = default;
+  ~AnyArray() = default;
+  template <Element T>
+  AnyArray(Array<T> array) noexcept : ArrayMembers(std::move(array).handle()) {}
+  /// For kiln's own use.
+  explicit AnyArray(detail::Handle&& handle) noexcept : ArrayMembers(std::move(handle)) {}
+
+  AnyArray& operator=(const AnyArray&) & = default;
+  AnyArray& operator=(AnyArray&&) & noexcept = default;
+
+  template <detail::OperandLike Source>
+  AnyArray& operator=(Source&& source) && {
+    assign(std::forward<Source>(source));
+    return *this;
+  }
+
+  template <detail::OperandLike Source>
+  void assign(Source&& source) {
+    detail::untyped::assign("assign", handle(), std::forward<Source>(source));
+  }
+
+  template <detail::ScalarLike Value>
+  void fill(Value value) {
+    detail::untyped::assign("fill", handle(), value);
+  }
+
+  /// The same elements, typed. Like `item` and `to_vector`, it converts nothing, and throws
+  /// `TypeError` unless they are `T`s.
+  template <Element T>
+  Array<T> as() const& {
+    return Array<T>(detail::untyped::as(handle(), dtype_of<T>));
+  }
+  template <Element T>
+  Array<T> as() && {
+    return Array<T>(detail::untyped::as(std::move(*this).handle(), dtype_of<T>));
+  }
+
+  template <Element T>
+  T item() const {
+    return read_item<T>();
+  }
+
+  explicit operator bool() const { return item<bool>(); }
+
+  template <Element T>
+  std::vector<T> to_vector() const {
+    return read_vector<T>();
+  }
+};
+
+}  // namespace kiln

@@ -1,0 +1,224 @@
+// Making arrays from host data, constants and ranges.
+//
+// Each function takes the element type as a template argument, or else as a `DType`, and then gives
+// an `AnyArray`. Constants and ranges are lazy: they own no memory until it is needed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kiln/array.hpp"
+
+namespace kiln {
+namespace detail {
+
+/// A number, or a braced list of literals.
+struct Literal {
+  template <ScalarLike T>
+  Literal(T number) : value(number) {}
+  Literal(std::initializer_list<Literal> list) : items(list), is_list(true) {}
+
+  Scalar value;
+  std::initializer_list<Literal> items;
+  bool is_list = false;
+};
+
+template <class Range>
+using HostElement = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
+
+/// A contiguous range of elements, or a `std::vector<bool>`.
+template <class Range>
+concept HostRange = std::is_same_v<Range, std::vector<bool>> ||
+                    (Element<HostElement<Range>> && requires(Range range) { std::size(range); });
+
+/// An array of `T`, or by default of the scalar's type.
+template <class T, class Value>
+using ElementOr = std::conditional_t<std::is_void_v<T>, element_t<scalar_type<Value>()>, T>;
+
+namespace untyped {
+
+KILN_API Handle from_host(const void* data, std::size_t count, DType type, const Shape& shape,
+                          const Placement& placement);
+KILN_API Handle full_like(const char* operation, const Operand& model, const Scalar& value,
+                          const Placement& placement);
+KILN_API Handle empty_like(const Operand& model, const Placement& placement);
+
+}  // namespace untyped
+}  // namespace detail
+
+// Host data. It is copied before the call returns.
+
+KILN_API AnyArray array(const detail::Literal& values, DType type, const Placement& placement = {});
+
+/// From nested lists, as `array<float>({{1, 2}, {3, 4}})`. Every pair of braces is an axis, so a
+/// complex element is spelled with its type.
+template <Element T>
+Array<T> array(const detail::Literal& values, const Placement& placement = {}) {
+  return Array<T>(kiln::array(values, dtype_of<T>, placement).handle());
+}
+
+/// An array of rank 0.
+template <class T = void, detail::ScalarLike Value>
+Array<detail::ElementOr<T, Value>> array(Value value, const Placement& placement = {}) {
+  return kiln::array<detail::ElementOr<T, Value>>(detail::Literal(value), placement);
+}
+
+/// From the bytes of row-major elements.
+KILN_API AnyArray from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType type,
+                             const Placement& placement = {});
+
+/// From row-major elements in any contiguous range.
+template <detail::HostRange Range>
+auto from_host(const Range& values, const Shape& shape, const Placement& placement = {}) {
+  if constexpr (std::is_same_v<Range, std::vector<bool>>) {
+    const std::vector<std::uint8_t> bytes(values.begin(), values.end());
+    return Array<bool>(
+        detail::untyped::from_host(bytes.data(), bytes.size(), DType::bool_, shape, placement));
+  } else {
+    using T = detail::HostElement<Range>;
+    return Array<T>(detail::untyped::from_host(std::data(values), std::size(values), dtype_of<T>,
+                                               shape, placement));
+  }
+}
+
+/// Makes `from_host(values, {})` mean rank 0, and not a default placement.
+template <detail::HostRange Range>
+auto from_host(const Range& values, std::initializer_list<detail::Integer> shape) {
+  return kiln::from_host(values, Shape(shape));
+}
+
+/// An array of rank 1.
+template <detail::HostRange Range>
+auto from_host(const Range& values, const Placement& placement = {}) {
+  return kiln::from_host(values, Shape{std::size(values)}, placement);
+}
+
+// Constants.
+
+KILN_API AnyArray empty(const Shape& shape, DType type, const Placement& placement = {});
+KILN_API AnyArray zeros(const Shape& shape, DType type, const Placement& placement = {});
+KILN_API AnyArray ones(const Shape& shape, DType type, const Placement& placement = {});
+KILN_API AnyArray full(const Shape& shape, const detail::Scalar& value, DType type,
+                       const Placement& placement = {});
+KILN_API AnyArray eye(detail::Integer rows, detail::Integer columns, detail::Integer diagonal,
+                      DType type, const Placement& placement = {});
+
+/// Allocates at once, and leaves the elements uninitialised.
+template <Element T>
+Array<T> empty(const Shape& shape, const Placement& placement = {}) {
+  return Array<T>(kiln::empty(shape, dtype_of<T>, placement).handle());
+}
+
+template <Element T>
+Array<T> zeros(const Shape& shape, const Placement& placement = {}) {
+  return Array<T>(kiln::zeros(shape, dtype_of<T>, placement).handle());
+}
+
+template <Element T>
+Array<T> ones(const Shape& shape, const Placement& placement = {}) {
+  return Array<T>(kiln::ones(shape, dtype_of<T>, placement).handle());
+}
+
+/// The element type is the value's, unless it is given.
+template <class T = void, detail::ScalarLike Value>
+  requires detail::ConvertibleTo<Value, detail::ElementOr<T, Value>>
+Array<detail::ElementOr<T, Value>> full(const Shape& shape, Value value,
+                                        const Placement& placement = {}) {
+  using U = detail::ElementOr<T, Value>;
+  return Array<U>(kiln::full(shape, value, dtype_of<U>, placement).handle());
+}
+
+/// Ones where `column - row == diagonal`, and zeros elsewhere.
+template <Element T>
+Array<T> eye(detail::Integer rows, detail::Integer columns, detail::Integer diagonal,
+             const Placement& placement = {}) {
+  return Array<T>(kiln::eye(rows, columns, diagonal, dtype_of<T>, placement).handle());
+}
+
+template <Element T>
+Array<T> eye(detail::Integer rows, detail::Integer columns, const Placement& placement = {}) {
+  return kiln::eye<T>(rows, columns, 0, placement);
+}
+
+template <Element T>
+Array<T> eye(detail::Integer rows, const Placement& placement = {}) {
+  return kiln::eye<T>(rows, rows, 0, placement);
+}
+
+// Constants with another array's shape and type, and by default on its device.
+
+template <detail::ArrayLike A>
+std::remove_cvref_t<A> empty_like(A&& model, const Placement& placement = {}) {
+  return std::remove_cvref_t<A>(detail::untyped::empty_like(std::forward<A>(model), placement));
+}
+
+template <detail::ArrayLike A>
+std::remove_cvref_t<A> zeros_like(A&& model, const Placement& placement = {}) {
+  return std::remove_cvref_t<A>(
+      detail::untyped::full_like("zeros_like", std::forward<A>(model), 0, placement));
+}
+
+template <detail::ArrayLike A>
+std::remove_cvref_t<A> ones_like(A&& model, const Placement& placement = {}) {
+  return std::remove_cvref_t<A>(
+      detail::untyped::full_like("ones_like", std::forward<A>(model), 1, placement));
+}
+
+template <detail::ArrayLike A>
+std::remove_cvref_t<A> full_like(A&& model, const detail::Scalar& value,
+                                 const Placement& placement = {}) {
+  return std::remove_cvref_t<A>(
+      detail::untyped::full_like("full_like", std::forward<A>(model), value, placement));
+}
+
+// Ranges.
+
+/// Whether `linspace` reaches its stop.
+enum class Endpoint : std::uint8_t { included, excluded };
+
+KILN_API AnyArray arange(const detail::Scalar& start, const detail::Scalar& stop,
+                         const detail::Scalar& step, DType type, const Placement& placement = {});
+KILN_API AnyArray linspace(const detail::Scalar& start, const detail::Scalar& stop,
+                           detail::Integer count, Endpoint endpoint, DType type,
+                           const Placement& placement = {});
+
+/// `start`, `start + step`… up to but not including `stop`.
+template <Element T>
+Array<T> arange(const detail::Scalar& start, const detail::Scalar& stop, const detail::Scalar& step,
+                const Placement& placement = {}) {
+  return Array<T>(kiln::arange(start, stop, step, dtype_of<T>, placement).handle());
+}
+
+template <Element T>
+Array<T> arange(const detail::Scalar& start, const detail::Scalar& stop,
+                const Placement& placement = {}) {
+  return kiln::arange<T>(start, stop, 1, placement);
+}
+
+template <Element T>
+Array<T> arange(const detail::Scalar& stop, const Placement& placement = {}) {
+  return kiln::arange<T>(0, stop, 1, placement);
+}
+
+/// `count` evenly spaced values, computed in float64, or in float32 on a device that has no
+/// float64. Integers are rounded down.
+template <Element T>
+Array<T> linspace(const detail::Scalar& start, const detail::Scalar& stop, detail::Integer count,
+                  Endpoint endpoint, const Placement& placement = {}) {
+  return Array<T>(kiln::linspace(start, stop, count, endpoint, dtype_of<T>, placement).handle());
+}
+
+/// The last value is exactly `stop`.
+template <Element T>
+Array<T> linspace(const detail::Scalar& start, const detail::Scalar& stop, detail::Integer count,
+                  const Placement& placement = {}) {
+  return kiln::linspace<T>(start, stop, count, Endpoint::included, placement);
+}
+
+}  // namespace kiln

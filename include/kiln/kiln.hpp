@@ -1,0 +1,21 @@
+// The whole of kiln's public API.
+#pragma once
+
+#include "kiln/array.hpp"
+#include "kiln/axes.hpp"
+#include "kiln/creation.hpp"
+#include "kiln/device.hpp"
+#include "kiln/dtype.hpp"
+#include "kiln/elementwise.hpp"
+#include "kiln/error.hpp"
+#include "kiln/evaluation.hpp"
+#include "kiln/half.hpp"
+#include "kiln/index.hpp"
+#include "kiln/io.hpp"
+#include "kiln/manipulation.hpp"
+#include "kiln/operators.hpp"
+#include "kiln/placement.hpp"
+#include "kiln/promotion.hpp"
+#include "kiln/reduction.hpp"
+#include "kiln/shape.hpp"
+#include "kiln/stats.hpp"
