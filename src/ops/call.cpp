@@ -1,0 +1,78 @@
+// One call of an array function: its checks, its types, and the hand-over of its operands.
+#include "ops/call.hpp"
+
+#include "core/format.hpp"
+#include "ops/scalar.hpp"
+
+namespace kiln::ops {
+namespace {
+
+std::string_view describe(detail::Domain domain) {
+  switch (domain) {
+    case detail::Domain::numeric: return "numbers";
+    case detail::Domain::real: return "real numbers or bool";
+    case detail::Domain::real_numeric: return "real numbers";
+    case detail::Domain::integral: return "integers or bool";
+    default: return "any type";
+  }
+}
+
+}  // namespace
+
+detail::OperandType Call::inspect(const Operand& operand) {
+  if (operand.array() == nullptr) return {operand.scalar().type, true};
+  const Handle& array = peek(name(), operand);
+  const Shape& shape = graph::shape_of(array);
+  const DType type = graph::type_of(array);
+  runtime::Device& device = graph::device_of(array);
+  if (device_ == nullptr) {
+    device_ = &device;
+    shape_ = shape;
+    first_type_ = type;
+  } else if (&device != device_ || shape != shape_) {
+    check_same_device(name(), *device_, device);
+    shape_ = broadcast_shapes(name(), shape_, shape);
+    broadcasts_ = true;
+  }
+  return {type, false};
+}
+
+void Call::check_result() const {
+  if (!typing_.accepted) {
+    fail<TypeError>("{}: takes {}, not {}; convert with astype", name(),
+                    describe(function_.rule.domain), typing_.common);
+  }
+  check_shape(name(), shape_, type());
+  check_support(name(), type(), *device_);
+}
+
+void Call::take_into(std::span<graph::Operand> taken,
+                     std::span<const Operand* const> operands) const {
+  const auto type_at = [&](std::size_t index) {
+    return index == 0 && function_.rule.has_condition ? DType::bool_ : type();
+  };
+  // Temporaries go last: a scalar may yet be refused, and `std::move(x) * x` needs `x` twice.
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = *operands[index];
+    if (operand.array() == nullptr) {
+      taken[index].constant = to_constant(name(), operand.scalar(), type_at(index));
+    } else if (operand.temporary() == nullptr) {
+      taken[index].array = converted(take(name(), operand), type_at(index));
+    }
+  }
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    if (operands[index]->temporary() == nullptr) continue;
+    taken[index].array = converted(take(name(), *operands[index]), type_at(index));
+  }
+}
+
+AnyArray Call::to_array(graph::Operand& operand) const {
+  return AnyArray(operand.array ? std::move(operand.array)
+                                : filled(operand.constant, {}, *device_));
+}
+
+Handle Call::constant(const detail::Scalar& value) const {
+  return filled(to_constant(name(), value, result_type()), shape_, *device_);
+}
+
+}  // namespace kiln::ops

@@ -1,0 +1,93 @@
+// The checks that array functions share.
+#include "ops/checks.hpp"
+
+#include <algorithm>
+
+#include "core/format.hpp"
+
+namespace kiln {
+
+Device::operator Placement() const { return {.device = *this}; }
+
+namespace ops {
+
+void fail_unbound(std::string_view operation) {
+  fail<ValueError>(
+      "{}: the array is default-constructed or moved from; assign an array to it first", operation);
+}
+
+void check_same_device(std::string_view operation, const runtime::Device& a,
+                       const runtime::Device& b) {
+  if (&a == &b) return;
+  fail<DeviceError>("{}: operands are on {} and {}; move one with .to(device)", operation, a.id(),
+                    b.id());
+}
+
+void check_support(std::string_view operation, DType type, const runtime::Device& device) {
+  if (real_type(type) != DType::float64 || device.target().has_float64) return;
+  fail<DeviceError>("{}: {} does not support {}; use {}, or another device", operation, device.id(),
+                    type, is_complex(type) ? DType::complex64 : DType::float32);
+}
+
+void check_conversion(std::string_view operation, DType from, DType to) {
+  if (detail::can_convert(from, to)) return;
+  fail<TypeError>("{}: converting {} to {} would drop the imaginary part; use real() or abs()",
+                  operation, from, to);
+}
+
+void check_broadcast(std::string_view operation, const Shape& from, const Shape& to) {
+  const auto fits = [](std::int64_t extent, std::int64_t wanted) {
+    return extent == 1 || extent == wanted;
+  };
+  if (from.size() <= to.size() &&
+      std::equal(from.begin(), from.end(), to.end() - from.size(), fits)) {
+    return;
+  }
+  fail<ShapeError>("{}: shape {} does not broadcast to {}", operation, from, to);
+}
+
+void check_rank(std::string_view operation, std::size_t rank) {
+  if (rank <= max_rank) return;
+  fail<ShapeError>("{}: the result would have {} axes, and an array has at most {}", operation,
+                   rank, max_rank);
+}
+
+runtime::Device& place(std::string_view operation, const Shape& shape, DType type,
+                       const Placement& placement, const Handle& model) {
+  check_shape(operation, shape, type);
+  runtime::Device& device = [&]() -> runtime::Device& {
+    if (placement.device) return placement.device->internal();
+    return model ? graph::device_of(model) : runtime::default_device();
+  }();
+  check_support(operation, type, device);
+  return device;
+}
+
+Shape resolve_axes(std::string_view operation, const Axes& axes, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  Shape resolved;
+  if (axes.is_all()) {
+    for (std::int64_t axis = 0; axis < count; ++axis) resolved.push_back(axis);
+  }
+  for (const std::int64_t given : axes.list()) {
+    if (given < -count || given >= count) {
+      fail<IndexError>("{}: axis {} is out of range for an array of rank {}", operation, given,
+                       rank);
+    }
+    const std::int64_t axis = given < 0 ? given + count : given;
+    if (std::ranges::count(resolved, axis) != 0) {
+      fail<ValueError>("{}: axis {} is repeated in {}", operation, axis, axes.list());
+    }
+    resolved.push_back(axis);
+  }
+  return resolved;
+}
+
+std::uint32_t axis_mask(std::string_view operation, const Axes& axes, std::size_t rank) {
+  std::uint32_t mask = 0;
+  for (const std::int64_t axis : resolve_axes(operation, axes, rank)) mask |= 1U << axis;
+  return mask;
+}
+
+}  // namespace ops
+}  // namespace kiln

@@ -1,0 +1,123 @@
+// Elementwise comparison and classification.
+#include <limits>
+#include <utility>
+
+#include "kiln/operators.hpp"
+#include "kiln/reduction.hpp"
+#include "ops/call.hpp"
+#include "ops/scalar.hpp"
+
+namespace kiln::ops {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The comparison's value for operands that are known to differ.
+bool holds_for_unequal(ir::Op op, bool left_is_smaller) {
+  return op == ir::Op::not_equal || (op != ir::Op::equal && left_is_smaller);
+}
+
+bool is_signed_array(const Operand& operand) {
+  return operand.array() != nullptr && is_signed_integer(graph::type_of(*operand.array()));
+}
+
+int side_of_range(const Operand& operand, DType type) {
+  return operand.array() == nullptr ? ops::side_of_range(operand.scalar(), type) : 0;
+}
+
+/// No type holds both uint64 and negative values, so those are told apart by their sign.
+Handle compare_mixed(const Call& call, ir::Op op, const Operand& left, const Operand& right) {
+  const bool left_is_signed = is_signed_array(left);
+  AnyArray negative = AnyArray(Handle(*(left_is_signed ? left : right).array())) < 0;
+  AnyArray as_unsigned(call.apply(op, left, right));
+  return where(std::move(negative), holds_for_unequal(op, left_is_signed), std::move(as_unsigned))
+      .handle();
+}
+
+Handle compare(const Call& call, ir::Op op, const Operand& left, const Operand& right) {
+  if (is_integer(call.type())) {
+    const int order = side_of_range(left, call.type()) - side_of_range(right, call.type());
+    if (order != 0) return call.constant(holds_for_unequal(op, order < 0));
+    if (call.type() == DType::uint64 && (is_signed_array(left) || is_signed_array(right))) {
+      return compare_mixed(call, op, left, right);
+    }
+  }
+  return call.apply(op, left, right);
+}
+
+AnyArray is_infinite(const AnyArray& x) {
+  if (is_complex(x.dtype())) return (abs(real(x)) == infinity) | (abs(imag(x)) == infinity);
+  return abs(x) == infinity;
+}
+
+AnyArray is_finite(const AnyArray& x) {
+  if (is_complex(x.dtype())) return (abs(real(x)) < infinity) & (abs(imag(x)) < infinity);
+  return abs(x) < infinity;
+}
+
+}  // namespace
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+using ir::Op;
+using ops::Call;
+using ops::compare;
+
+Handle equal(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::equal, x, y), Op::equal, x, y);
+}
+
+Handle not_equal(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::not_equal, x, y), Op::not_equal, x, y);
+}
+
+Handle less(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::less, x, y), Op::less, x, y);
+}
+
+Handle less_equal(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::less_equal, x, y), Op::less_equal, x, y);
+}
+
+Handle greater(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::greater, x, y), Op::less, y, x);
+}
+
+Handle greater_equal(const Operand& x, const Operand& y) {
+  return compare(Call(signatures::greater_equal, x, y), Op::less_equal, y, x);
+}
+
+Handle isnan(const Operand& x) {
+  const Call call(signatures::isnan, x);
+  if (!is_inexact(call.type())) return call.constant(false);
+  AnyArray value = call.array(x);
+  return call.apply(Op::not_equal, Operand(value), Operand(std::move(value)));
+}
+
+Handle isinf(const Operand& x) {
+  const Call call(signatures::isinf, x);
+  return is_inexact(call.type()) ? ops::is_infinite(call.array(x)).handle() : call.constant(false);
+}
+
+Handle isfinite(const Operand& x) {
+  const Call call(signatures::isfinite, x);
+  return is_inexact(call.type()) ? ops::is_finite(call.array(x)).handle() : call.constant(true);
+}
+
+Handle signbit(const Operand& x) {
+  const Call call(signatures::signbit, x);
+  if (is_floating(call.type())) return (kiln::copysign(1, call.array(x)) < 0).handle();
+  return is_signed_integer(call.type()) ? (call.array(x) < 0).handle() : call.constant(false);
+}
+
+bool array_equal(const Operand& x, const Operand& y) {
+  static constexpr Signature function{"array_equal", rules::predicate};
+  const Handle& left = ops::peek(function.name, x);
+  const Handle& right = ops::peek(function.name, y);
+  ops::check_same_device(function.name, graph::device_of(left), graph::device_of(right));
+  if (graph::shape_of(left) != graph::shape_of(right)) return false;
+  return kiln::all(AnyArray(compare(Call(function, x, y), Op::equal, x, y))).item<bool>();
+}
+
+}  // namespace kiln::detail::untyped

@@ -1,0 +1,29 @@
+// The unchecked steps that array functions are made of: constants, copies and conversions.
+#include "ops/lazy.hpp"
+
+#include <array>
+
+namespace kiln::ops {
+
+Handle filled(const Constant& value, const Shape& shape, runtime::Device& device) {
+  std::array operands = {graph::Operand{{}, value}};
+  return graph::elementwise(ir::Op::convert, value.type, shape, device, operands);
+}
+
+Handle copied(Handle array, DType type) {
+  const Shape shape = graph::shape_of(array);
+  runtime::Device& device = graph::device_of(array);
+  std::array operands = {graph::Operand{std::move(array)}};
+  return graph::elementwise(ir::Op::convert, type, shape, device, operands);
+}
+
+AnyArray make_complex(AnyArray real, AnyArray imag) {
+  const Shape shape = real.shape();
+  const DType type = detail::complex_type(real.dtype());
+  runtime::Device& device = real.device().internal();
+  std::array parts = {graph::Operand{std::move(real).handle()},
+                      graph::Operand{std::move(imag).handle()}};
+  return AnyArray(graph::elementwise(ir::Op::make_complex, type, shape, device, parts));
+}
+
+}  // namespace kiln::ops

@@ -1,0 +1,156 @@
+// Reductions, and the statistics made of them.
+#include "kiln/reduction.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "core/format.hpp"
+#include "kiln/operators.hpp"
+#include "ops/call.hpp"
+#include "ops/scalar.hpp"
+
+namespace kiln::ops {
+namespace {
+
+using graph::Reduction;
+
+/// What reducing some axes of a shape leaves.
+struct Reduced {
+  Reduced(const Call& call, const Axes& axes, KeepDims keep)
+      : mask(axis_mask(call.name(), axes, call.shape().size())) {
+    for (std::size_t axis = 0; axis < call.shape().size(); ++axis) {
+      const bool reduced = has_axis(mask, axis);
+      if (reduced) count *= call.shape()[axis];
+      if (!reduced || keep.value) shape.push_back(reduced ? 1 : call.shape()[axis]);
+    }
+  }
+
+  std::uint32_t mask;
+  std::int64_t count = 1;  ///< Of the elements behind each result.
+  Shape shape;
+};
+
+bool is_search(Reduction reduction) {
+  return reduction == Reduction::argmin || reduction == Reduction::argmax;
+}
+
+/// Also covers what the graph leaves out: no axes, and no elements.
+AnyArray reduce(Reduction reduction, AnyArray x, const Reduced& reduced) {
+  const DType type = is_search(reduction) ? DType::int64 : x.dtype();
+  if (x.size() == 0 || (reduced.mask == 0 && is_search(reduction))) {
+    const bool one = reduction == Reduction::prod || reduction == Reduction::min;
+    return AnyArray(filled(to_constant("reduce", one, type), reduced.shape, x.device().internal()));
+  }
+  if (reduced.mask == 0) return std::move(x).copy();
+  return AnyArray(graph::reduce(reduction, std::move(x).handle(), reduced.mask, reduced.shape));
+}
+
+AnyArray take_widened(const Call& call, const Operand& x) {
+  return AnyArray(converted(take(call.name(), x), working_type(call.type())));
+}
+
+Handle finish(const Call& call, AnyArray result) {
+  return converted(std::move(result).handle(), call.result_type());
+}
+
+Handle fold(const Signature& function, Reduction reduction, const Operand& x, const Axes& axes,
+            KeepDims keep) {
+  const Call call(function, x);
+  const Reduced reduced(call, axes, keep);
+  return finish(call, reduce(reduction, take_widened(call, x), reduced));
+}
+
+Handle extreme(const Signature& function, Reduction reduction, const Operand& x, const Axes& axes,
+               KeepDims keep) {
+  const Call call(function, x);
+  const Reduced reduced(call, axes, keep);
+  if (reduced.count == 0) {
+    fail<ValueError>("{}: an array of shape {} has no elements along the reduced axes", call.name(),
+                     call.shape());
+  }
+  return finish(call, reduce(reduction, take_widened(call, x), reduced));
+}
+
+AnyArray average(AnyArray x, const Reduced& reduced) {
+  AnyArray total = reduce(Reduction::sum, std::move(x), reduced);
+  if (!is_complex(total.dtype())) return std::move(total) / reduced.count;
+  // A complex division would let an infinite part spoil the other.
+  return make_complex(real(total) / reduced.count, imag(total) / reduced.count);
+}
+
+AnyArray squared_magnitude(AnyArray x) {
+  if (!is_complex(x.dtype())) return square(std::move(x));
+  return square(real(x)) + square(imag(x));
+}
+
+/// Two passes, as the mean of squares less the squared mean cancels badly.
+AnyArray variance(const Call& call, const Operand& x, const Axes& axes, VarianceOptions options,
+                  KeepDims keep) {
+  const Reduced reduced(call, axes, keep);
+  AnyArray values = take_widened(call, x);
+  AnyArray centre = average(values, Reduced(call, axes, keepdims));
+  AnyArray squares = squared_magnitude(std::move(values) - std::move(centre));
+  const double freedom = static_cast<double>(reduced.count) - options.correction;
+  return reduce(Reduction::sum, std::move(squares), reduced) /
+         (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+}
+
+}  // namespace
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+using graph::Reduction;
+using ops::Call;
+
+Handle sum(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::fold(signatures::sum, Reduction::sum, x, axes, keep);
+}
+
+Handle prod(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::fold(signatures::prod, Reduction::prod, x, axes, keep);
+}
+
+Handle any(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::fold(signatures::any, Reduction::max, x, axes, keep);
+}
+
+Handle all(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::fold(signatures::all, Reduction::min, x, axes, keep);
+}
+
+Handle min(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::extreme(signatures::min, Reduction::min, x, axes, keep);
+}
+
+Handle max(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::extreme(signatures::max, Reduction::max, x, axes, keep);
+}
+
+Handle argmin(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::extreme(signatures::argmin, Reduction::argmin, x, axes, keep);
+}
+
+Handle argmax(const Operand& x, const Axes& axes, KeepDims keep) {
+  return ops::extreme(signatures::argmax, Reduction::argmax, x, axes, keep);
+}
+
+Handle mean(const Operand& x, const Axes& axes, KeepDims keep) {
+  const Call call(signatures::mean, x);
+  const ops::Reduced reduced(call, axes, keep);
+  return ops::finish(call, ops::average(ops::take_widened(call, x), reduced));
+}
+
+Handle var(const Operand& x, const Axes& axes, VarianceOptions options, KeepDims keep) {
+  const Call call(signatures::var, x);
+  return ops::finish(call, ops::variance(call, x, axes, options, keep));
+}
+
+Handle stddev(const Operand& x, const Axes& axes, VarianceOptions options, KeepDims keep) {
+  const Call call(signatures::stddev, x);
+  return ops::finish(call, kiln::sqrt(ops::variance(call, x, axes, options, keep)));
+}
+
+}  // namespace kiln::detail::untyped
