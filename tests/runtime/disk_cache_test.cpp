@@ -1,0 +1,173 @@
+// The disk cache gives back exactly what was stored, or nothing.
+#include "runtime/disk_cache.hpp"
+
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <thread>
+
+#include "runtime/temporary_directory.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Sets a variable, or unsets it, until the scope ends.
+class Variable {
+ public:
+  Variable(const char* name, const std::optional<std::string>& value) : name_(name) {
+    if (const char* previous = std::getenv(name)) previous_ = previous;
+    set(value);
+  }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { set(previous_); }
+
+ private:
+  void set(const std::optional<std::string>& value) {
+    if (value) {
+      setenv(name_, value->c_str(), 1);
+    } else {
+      unsetenv(name_);
+    }
+  }
+
+  const char* name_;
+  std::optional<std::string> previous_;
+};
+
+class Disk : public testing::Test {
+ protected:
+  static Digest key(int number) { return digest_of({std::to_string(number)}); }
+
+  TemporaryDirectory directory_;
+  DiskCache cache_{directory_.path()};
+  std::string binary_{"some\0code", 9};
+};
+
+TEST(Digests, DependOnTheCutsAndTheOrder) {
+  EXPECT_NE(digest_of({"ab", "c"}), digest_of({"a", "bc"}));
+  EXPECT_NE(digest_of({"a", "b"}), digest_of({"b", "a"}));
+}
+
+TEST_F(Disk, LoadsWhatWasStoredUnderTheKey) {
+  cache_.store(key(1), binary_);
+  EXPECT_EQ(cache_.load(key(1)), binary_);
+  EXPECT_EQ(cache_.load(key(2)), std::nullopt);
+  EXPECT_EQ(directory_.files().size(), 1);
+}
+
+TEST_F(Disk, AnyChangedByteOrTruncationIsAMissThatAStoreRepairs) {
+  cache_.store(key(1), binary_);
+  const fs::path file = directory_.files().at(0);
+  const std::string whole = read_file(file);
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    std::string damaged = whole;
+    damaged[i] ^= 1;
+    write_file(file, damaged);
+    EXPECT_EQ(cache_.load(key(1)), std::nullopt) << "byte " << i;
+    write_file(file, whole.substr(0, i));
+    EXPECT_EQ(cache_.load(key(1)), std::nullopt) << "length " << i;
+  }
+  cache_.store(key(1), binary_);
+  EXPECT_EQ(cache_.load(key(1)), binary_);
+}
+
+TEST_F(Disk, AnEntryUnderAnotherNameIsAMiss) {
+  cache_.store(key(1), binary_);
+  const std::string first = read_file(directory_.files().at(0));
+  cache_.store(key(2), "other code");
+  for (const auto& file : directory_.files()) write_file(file, first);
+  EXPECT_EQ(cache_.load(key(2)), std::nullopt);
+}
+
+TEST_F(Disk, NewDirectoriesAndEntriesArePrivate) {
+  const std::string nested = directory_.path() + "/a/b";
+  DiskCache(nested).store(key(1), binary_);
+  EXPECT_EQ(fs::status(nested).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::directory_iterator(nested)->status().permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(Disk, WhatOthersCanWriteIsNotUsed) {
+  cache_.store(key(1), binary_);
+  for (const auto permission : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(directory_.path(), fs::perms::owner_all | permission);
+    EXPECT_FALSE(cache_.prepare());
+    EXPECT_EQ(cache_.load(key(1)), std::nullopt);
+    cache_.store(key(2), binary_);
+    EXPECT_EQ(directory_.files().size(), 1);
+  }
+  fs::permissions(directory_.path(), fs::perms::owner_all);
+  EXPECT_EQ(cache_.load(key(1)), binary_);
+  fs::permissions(directory_.files().at(0), fs::perms::all);
+  EXPECT_EQ(cache_.load(key(1)), std::nullopt);
+}
+
+TEST_F(Disk, AnUnusablePathOnlyMisses) {
+  const std::string file = directory_.path() + "/file";
+  write_file(file, "precious");
+  for (const std::string& path : {file, file + "/below", std::string()}) {
+    const DiskCache cache(path);
+    EXPECT_FALSE(cache.prepare());
+    cache.store(key(1), binary_);
+    EXPECT_EQ(cache.load(key(1)), std::nullopt);
+  }
+  EXPECT_EQ(read_file(file), "precious");
+}
+
+TEST_F(Disk, KeepsToItsCapacityAndToItsOwnFiles) {
+  constexpr int entries = 256;
+  write_file(directory_.path() + "/notes.kernel", "precious");
+  const DiskCache cache(directory_.path(), std::int64_t{entries} * 4096);
+  for (int i = 0; i < 2 * entries; ++i) cache.store(key(i), binary_);
+  EXPECT_THAT(directory_.files().size(),
+              testing::AllOf(testing::Ge(entries / 2), testing::Le(entries)));
+  EXPECT_EQ(read_file(directory_.path() + "/notes.kernel"), "precious");
+}
+
+TEST_F(Disk, EvictsWhatWasUsedLeastRecently) {
+  const DiskCache cache(directory_.path(), std::int64_t{4} * 4096);
+  for (int i = 0; i < 3; ++i) cache.store(key(i), binary_);
+  for (const auto& file : directory_.files()) {
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  }
+  cache.load(key(0));
+  cache.load(key(2));
+  cache.store(key(3), binary_);
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(cache.load(key(i)).has_value(), i != 1) << i;
+}
+
+TEST_F(Disk, AReaderNeverSeesAnEntryHalfReplaced) {
+  const std::string large(100'000, 'x');
+  cache_.store(key(1), large);
+  const auto write = [&] {
+    for (int i = 0; i < 50; ++i) cache_.store(key(1), large);
+  };
+  const std::jthread first(write);
+  const std::jthread second(write);
+  for (int i = 0; i < 100; ++i) ASSERT_TRUE(cache_.load(key(1)) == large);
+}
+
+TEST_F(Disk, TheEnvironmentChoosesTheDirectory) {
+  const std::string& root = directory_.path();
+  const auto stores_in = [&](const std::string& path) {
+    DiskCache::from_environment().store(key(1), binary_);
+    return DiskCache(path).load(key(1)).has_value();
+  };
+  const Variable home("HOME", root);
+  const Variable no_choice("KILN_CACHE_DIR", std::nullopt);
+  const Variable ignored("XDG_CACHE_HOME", "relative");
+  EXPECT_TRUE(stores_in(root + "/.cache/kiln"));
+  const Variable standard("XDG_CACHE_HOME", root + "/xdg");
+  EXPECT_TRUE(stores_in(root + "/xdg/kiln"));
+  const Variable chosen("KILN_CACHE_DIR", root + "/chosen");
+  EXPECT_TRUE(stores_in(root + "/chosen"));
+}
+
+}  // namespace
+}  // namespace kiln::runtime

@@ -1,0 +1,144 @@
+// Queues hold closures, which run only when the host, or a queue that is running, waits for them.
+#include "runtime/mock_driver.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "kiln/error.hpp"
+
+namespace kiln::runtime {
+
+struct MockDriver::Block {
+  std::array<std::int32_t, State::backed_bytes / 4> words{};
+  std::int64_t bytes = 0;
+  bool freed = false;
+};
+
+namespace {
+
+using backend::Location;
+
+std::int32_t* resolve(Location location) {
+  auto* block = static_cast<MockDriver::Block*>(location.memory);
+  EXPECT_FALSE(block->freed) << "queued work reached freed memory";
+  return &block->words.at(location.offset / 4);
+}
+
+struct MockKernel final : backend::Kernel {
+  MockKernel(MockDriver::State& owner, std::string_view text)
+      : state(owner), fills(text == "fill") {
+    ++state.live_kernels;
+  }
+  ~MockKernel() override { --state.live_kernels; }
+
+  MockDriver::State& state;
+  bool fills;
+};
+
+class MockQueue final : public backend::Queue {
+ public:
+  explicit MockQueue(MockDriver::State& state) : state_(state) {}
+
+  void upload(Location destination, const void* source, std::int64_t bytes) override {
+    const std::string staged(static_cast<const char*>(source), bytes);
+    commands_.emplace_back([=] { std::memcpy(resolve(destination), staged.data(), bytes); });
+  }
+  void download(void* destination, Location source, std::int64_t bytes) override {
+    synchronize();
+    std::memcpy(destination, resolve(source), bytes);
+  }
+  void copy(Location destination, Location source, std::int64_t bytes) override {
+    commands_.emplace_back([=] { std::memcpy(resolve(destination), resolve(source), bytes); });
+  }
+  void launch(const backend::Kernel& kernel, codegen::Grid /*grid*/,
+              std::span<const Location> buffers, std::span<const std::uint64_t> scalars) override {
+    if (state_.fails) throw DeviceError("launch: the mock fails");
+    const Location first = buffers[0];
+    if (static_cast<const MockKernel&>(kernel).fills) {
+      const auto value = static_cast<std::int32_t>(scalars[0]);
+      commands_.emplace_back([=] { *resolve(first) = value; });
+    } else {
+      commands_.emplace_back([first, second = buffers[1]] { *resolve(first) += *resolve(second); });
+    }
+  }
+
+  std::unique_ptr<backend::Event> record() override {
+    ++state_.events;
+    auto mark = std::make_unique<Mark>();
+    mark->reach = [this, position = commands_.size()] { run_until(position); };
+    return mark;
+  }
+  void wait(const backend::Event& event) override {
+    commands_.push_back(static_cast<const Mark&>(event).reach);
+  }
+  void synchronize() override { run_until(commands_.size()); }
+
+ private:
+  struct Mark final : backend::Event {
+    std::function<void()> reach;
+  };
+
+  void run_until(std::size_t position) {
+    for (; next_ < position; ++next_) {
+      commands_[next_]();
+      ++state_.commands_run;
+    }
+  }
+
+  MockDriver::State& state_;
+  std::vector<std::function<void()>> commands_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+MockDriver::MockDriver(State& state, backend::Description description)
+    : state_(state), description_(std::move(description)) {}
+
+MockDriver::~MockDriver() {
+  for (const auto& block : blocks_) EXPECT_TRUE(block->freed) << "a block leaked";
+}
+
+backend::Memory MockDriver::allocate(std::int64_t bytes) {
+  if (state_.fails) throw DeviceError("allocate: the mock fails");
+  EXPECT_GT(bytes, 0);
+  EXPECT_LE(bytes, description_.largest_allocation);
+  if (bytes > state_.room) return nullptr;
+  state_.room -= bytes;
+  ++state_.allocations;
+  ++state_.live_blocks;
+  return blocks_.emplace_back(std::make_unique<Block>(Block{.bytes = bytes})).get();
+}
+
+void MockDriver::free(backend::Memory memory, std::int64_t bytes) noexcept {
+  auto* block = static_cast<Block*>(memory);
+  EXPECT_EQ(bytes, block->bytes);
+  EXPECT_FALSE(std::exchange(block->freed, true));
+  state_.room += bytes;
+  --state_.live_blocks;
+}
+
+std::unique_ptr<backend::Kernel> MockDriver::compile(const codegen::Source& source,
+                                                     std::string* binary) {
+  ++state_.compilations;
+  if (state_.on_compile) state_.on_compile(source.text);
+  if (binary != nullptr) *binary = "binary of " + source.text;
+  return std::make_unique<MockKernel>(state_, source.text);
+}
+
+std::unique_ptr<backend::Kernel> MockDriver::load(const codegen::Source& source,
+                                                  std::string_view binary) {
+  if (state_.refuses_binaries) throw DeviceError("load: the mock refuses");
+  EXPECT_EQ(binary, "binary of " + source.text);
+  return std::make_unique<MockKernel>(state_, source.text);
+}
+
+std::unique_ptr<backend::Queue> MockDriver::create_queue() {
+  return std::make_unique<MockQueue>(state_);
+}
+
+}  // namespace kiln::runtime

@@ -1,0 +1,194 @@
+// Uses of a buffer take effect in the order of their calls, on whichever streams they are made.
+#include <gmock/gmock.h>
+
+#include <array>
+#include <random>
+#include <vector>
+
+#include "kiln/error.hpp"
+#include "runtime/device.hpp"
+#include "runtime/mock_driver.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+class Streams : public testing::Test {
+ protected:
+  void fill(Stream& stream, const BufferPtr& buffer, std::uint64_t value) {
+    const std::array buffers{BufferArgument{buffer.get(), 0, true}};
+    stream.launch(*fill_, {}, buffers, {&value, 1});
+  }
+  void add(Stream& stream, const BufferPtr& total, const BufferPtr& term) {
+    const std::array buffers{BufferArgument{total.get(), 0, true}, BufferArgument{term.get()}};
+    stream.launch(*add_, {}, buffers, {});
+  }
+  BufferPtr filled(Stream& stream, std::uint64_t value) {
+    BufferPtr buffer = stream.allocate(4);
+    fill(stream, buffer, value);
+    return buffer;
+  }
+  static std::int32_t read(Stream& stream, const BufferPtr& buffer) {
+    std::int32_t value = -1;
+    stream.download(&value, *buffer, 0, 4);
+    return value;
+  }
+
+  MockDriver::State state_;
+  Device device_{"mock:0", std::make_unique<MockDriver>(state_), DiskCache("")};
+  Stream& a_ = device_.current_stream();
+  Stream& b_ = device_.create_stream();
+  Stream& c_ = device_.create_stream();
+  std::shared_ptr<const Program> fill_ = device_.program({"fill", 1, {4}});
+  std::shared_ptr<const Program> add_ = device_.program({"add", 2});
+};
+
+TEST_F(Streams, AReadWaitsForAWriteOnAnotherStream) { EXPECT_EQ(read(b_, filled(a_, 7)), 7); }
+
+TEST_F(Streams, AWriteWaitsForAWriteOnAnotherStream) {
+  const auto x = filled(a_, 1);
+  fill(b_, x, 2);
+  b_.synchronize();
+  a_.synchronize();
+  EXPECT_EQ(read(a_, x), 2);
+}
+
+TEST_F(Streams, AWriteWaitsForReadersOnEveryOtherStream) {
+  const auto x = filled(a_, 7);
+  const auto on_b = filled(b_, 10);
+  const auto on_c = filled(c_, 20);
+  add(b_, on_b, x);
+  add(c_, on_c, x);
+  fill(a_, x, 0);
+  a_.synchronize();
+  EXPECT_EQ(read(b_, on_b), 17);
+  EXPECT_EQ(read(c_, on_c), 27);
+}
+
+TEST_F(Streams, ARecycledBlockIsNotOverwrittenWhileAnotherStreamReadsIt) {
+  auto x = filled(b_, 7000);
+  const auto total = filled(b_, 0);
+  add(b_, total, x);
+  const backend::Memory block = x->memory();
+  x.reset();
+  const auto zeros = filled(a_, 0);
+  ASSERT_EQ(zeros->memory(), block);
+  EXPECT_EQ(read(a_, zeros), 0);
+  EXPECT_EQ(read(b_, total), 7000);
+}
+
+TEST_F(Streams, TrimmingWaitsForTheWorkThatUsesABlock) {
+  const auto total = filled(b_, 1);
+  add(b_, total, filled(a_, 2));
+  device_.pool().trim();
+  EXPECT_EQ(state_.live_blocks, 1);
+  EXPECT_EQ(read(b_, total), 3);
+}
+
+TEST_F(Streams, OneStreamNeedsNoEventsAndNeverBlocks) {
+  const auto total = filled(a_, 0);
+  for (int i = 0; i < 10; ++i) add(a_, total, filled(a_, i));
+  EXPECT_EQ(state_.commands_run, 0);
+  EXPECT_EQ(state_.allocations, 2);
+  EXPECT_EQ(read(a_, total), 45);
+  EXPECT_EQ(state_.events, 0);
+}
+
+TEST_F(Streams, ReadersWaitOnceForTheWriterAndNotForEachOther) {
+  const auto x = filled(a_, 7);
+  const auto on_b = filled(b_, 0);
+  const auto on_c = filled(c_, 0);
+  for (int i = 0; i < 5; ++i) {
+    add(b_, on_b, x);
+    add(c_, on_c, x);
+  }
+  EXPECT_EQ(state_.events, 2);
+}
+
+TEST_F(Streams, FinishedWorkNeedsNoEvent) {
+  const auto x = filled(a_, 7);
+  a_.synchronize();
+  EXPECT_EQ(read(b_, x), 7);
+  EXPECT_EQ(state_.events, 0);
+}
+
+TEST_F(Streams, SynchronizingABufferWaitsForItsUsersAlone) {
+  const auto x = filled(a_, 7);
+  const auto total = filled(b_, 0);
+  add(b_, total, x);
+  const auto unrelated = filled(c_, 1);
+  synchronize(*x);
+  EXPECT_EQ(state_.commands_run, 4);  // Two fills, the wait and the sum.
+  device_.synchronize();
+  EXPECT_EQ(state_.commands_run, 5);
+}
+
+TEST_F(Streams, RandomProgramsMatchTheirSerialOrder) {
+  std::mt19937 random(1);
+  const std::array streams{&a_, &b_, &c_};
+  std::vector<BufferPtr> buffers(5);
+  std::vector<std::int32_t> expected(buffers.size());
+  for (auto& buffer : buffers) buffer = filled(a_, 0);
+  for (int step = 0; step < 5000; ++step) {
+    Stream& stream = *streams.at(random() % streams.size());
+    const std::size_t i = random() % buffers.size();
+    const std::size_t j = (i + 1 + (random() % (buffers.size() - 1))) % buffers.size();
+    switch (random() % 8) {
+      case 0:
+        buffers[i].reset();
+        buffers[i] = filled(stream, expected[i] = step);
+        break;
+      case 1: stream.upload(*buffers[i], 0, &(expected[i] = -step), 4); break;
+      case 2:
+        stream.copy(*buffers[i], 0, *buffers[j], 0, 4);
+        expected[i] = expected[j];
+        break;
+      case 3: ASSERT_EQ(read(stream, buffers[i]), expected[i]) << "at step " << step; break;
+      case 4: stream.synchronize(); break;
+      default: add(stream, buffers[i], buffers[j]); expected[i] += expected[j];
+    }
+  }
+}
+
+TEST_F(Streams, AFailedLaunchIsNotCountedAndTheNextWorks) {
+  const auto x = filled(a_, 1);
+  state_.fails = true;
+  EXPECT_THROW(fill(b_, x, 2), DeviceError);
+  state_.fails = false;
+  EXPECT_EQ(read(c_, x), 1);
+  fill(b_, x, 3);
+  EXPECT_EQ(read(a_, x), 3);
+  EXPECT_EQ(device_.stats().launches, 2);
+}
+
+TEST_F(Streams, EmptyWorkNeverReachesTheBackend) {
+  const auto empty = a_.allocate(0);
+  a_.upload(*empty, 0, nullptr, 0);
+  a_.download(nullptr, *empty, 0, 0);
+  a_.copy(*empty, 0, *empty, 0, 0);
+  const std::array buffers{BufferArgument{empty.get(), 0, true}, BufferArgument{empty.get()}};
+  a_.launch(*add_, {.groups = 0}, buffers, {});
+  device_.synchronize();
+  EXPECT_EQ(state_.commands_run, 0);
+}
+
+TEST_F(Streams, BadRangesAndArgumentsAreRefused) {
+  const auto x = a_.allocate(16);
+  std::array<char, 32> host{};
+  EXPECT_THROW(a_.upload(*x, 4, host.data(), 13), ValueError);
+  EXPECT_THROW(a_.download(host.data(), *x, -1, 4), ValueError);
+  EXPECT_THROW(a_.download(host.data(), *x, 0, -4), ValueError);
+  EXPECT_THROW(a_.copy(*x, 0, *x, 4, 8), ValueError);
+  EXPECT_NO_THROW(a_.copy(*x, 0, *x, 8, 8));
+  EXPECT_THROW(a_.launch(*add_, {}, {}, {}), ValueError);
+}
+
+TEST_F(Streams, AnotherDevicesBuffersAndKernelsAreRefused) {
+  Device other("mock:1", std::make_unique<MockDriver>(state_), DiskCache(""));
+  const auto foreign = other.current_stream().allocate(4);
+  EXPECT_THROW(read(a_, foreign), DeviceError);
+  EXPECT_THROW(fill(a_, foreign, 1), DeviceError);
+  EXPECT_THROW(fill(other.current_stream(), foreign, 1), DeviceError);
+}
+
+}  // namespace
+}  // namespace kiln::runtime
