@@ -33,6 +33,16 @@ std::int64_t LoopNest::stride(const Access& access, const Axis& axis) const {
   return 0;
 }
 
+std::int64_t LoopNest::footprint(const Access& access) const {
+  std::int64_t bytes = access.bytes;
+  for (int loop = access.loop; loop >= 0; loop = loops_[loop].parent) {
+    for (const Axis& axis : loops_[loop].axes) {
+      if (stride(access, axis) != 0) bytes *= axis.extent;
+    }
+  }
+  return bytes;
+}
+
 double LoopNest::work() const {
   double total = 0;
   for (const Loop& loop : loops_) {

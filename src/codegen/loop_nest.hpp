@@ -62,6 +62,9 @@ class LoopNest {
   /// The bytes by which the access moves when the axis advances.
   std::int64_t stride(const Access& access, const Axis& axis) const;
 
+  /// The distinct bytes that the access touches in the whole launch.
+  std::int64_t footprint(const Access& access) const;
+
   /// The cost of the whole launch, in scalar additions.
   double work() const;
 

@@ -1,0 +1,43 @@
+// Decides how a logical kernel's loops run on a CPU.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "codegen/loop_nest.hpp"
+#include "codegen/target.hpp"
+
+namespace kiln::codegen {
+
+struct CpuPlan {
+  enum class Binding : std::uint8_t { serial, unrolled, lanes };
+
+  struct Axis {
+    Binding binding = Binding::serial;
+    /// Of a root axis: how much of it one group takes, or nothing if every group takes it all.
+    std::optional<std::int64_t> block;
+  };
+
+  /// Loads that run across the lanes' axis are copied, a group's tile at a time, to local memory.
+  struct Transpose {
+    std::size_t lane_axis = 0;   ///< Of the root.
+    std::size_t dense_axis = 0;  ///< The root axis along which those loads are dense.
+    std::int64_t side = 0;       ///< The most that a tile takes of either.
+    std::vector<const ir::Instruction*> loads;
+  };
+
+  /// Several vectors' worth, where that gives the processor independent work.
+  int lanes = 1;
+  /// By loop and axis, as in the `LoopNest`. At most one axis on any path has the lanes.
+  std::vector<std::vector<Axis>> loops;
+  std::optional<Transpose> transpose;
+  std::vector<const ir::Instruction*> streaming_stores;
+  bool threaded = false;
+
+  bool has_lanes(int loop) const;
+};
+
+CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target& target);
+
+}  // namespace kiln::codegen
