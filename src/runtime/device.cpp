@@ -47,6 +47,8 @@ std::shared_ptr<const Program> Device::program(const codegen::Source& source) {
   return kernels_->get(source);
 }
 
+void Device::count_cache_hits(std::int64_t count) { kernels_->count_hits(count); }
+
 Stats Device::stats() const {
   const MemoryPool::Usage usage = pool_.usage();
   Stats result{.compilations = kernels_->compilations(),

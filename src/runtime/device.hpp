@@ -51,6 +51,9 @@ class Device {
   /// (`stats().compilations`).
   std::shared_ptr<const Program> program(const codegen::Source& source);
 
+  /// For programs that a cache further up has kept, and so did not ask for again.
+  void count_cache_hits(std::int64_t count);
+
   MemoryPool& pool() { return pool_; }
 
   /// The most bytes that the pool may hold: its limit, or else the device's memory. Lock-free.

@@ -29,6 +29,7 @@ class KernelCache {
 
   std::shared_ptr<const Program> get(const codegen::Source& source);
 
+  void count_hits(std::int64_t count) { hits_.fetch_add(count, std::memory_order_relaxed); }
   std::int64_t hits() const { return hits_.load(std::memory_order_relaxed); }
   std::int64_t compilations() const { return compilations_.load(std::memory_order_relaxed); }
 

@@ -10,4 +10,8 @@ namespace kiln::schedule {
 /// they take no bool.
 enum class Reduction : std::uint8_t { sum, prod, min, max, argmin, argmax };
 
+inline bool finds_position(Reduction reduction) {
+  return reduction == Reduction::argmin || reduction == Reduction::argmax;
+}
+
 }  // namespace kiln::schedule

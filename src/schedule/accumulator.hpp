@@ -1,0 +1,15 @@
+// Spells each kind of reduction in the IR.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "schedule/reduction.hpp"
+
+namespace kiln::schedule {
+
+/// The accumulators before the first term: a value, and then a position if one is sought.
+ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DType position_type);
+
+ir::Values combine(ir::Builder& builder, Reduction reduction, const ir::Values& left,
+                   const ir::Values& right);
+
+}  // namespace kiln::schedule

@@ -1,0 +1,118 @@
+// The rules that decide which nodes are worth their memory.
+#include "schedule/cost_model.hpp"
+
+#include <algorithm>
+
+namespace kiln::schedule {
+namespace {
+
+/// Cones are measured up to this many operations; a larger one is simply expensive.
+constexpr int few_operations = 32;
+/// A cone that has grown between this many evaluations is an iteration, however small it is.
+constexpr int iteration_generations = NodeHeader::max_times_computed;
+/// What storing an element and loading it again costs, in additions.
+constexpr int round_trip_cost = 8;
+/// So cheap that it is never worth a kernel, however often it is repeated.
+constexpr int trivial_cost = 2;
+
+int cost_of(const Node& node) {
+  if (node.kind == Kind::iota) return 1;
+  if (node.op == ir::Op::convert) return node.operands[0].type == node.type ? 0 : 1;
+  return ir::info(node.op).cost * (is_complex(node.operands[0].type) ? 4 : 1);
+}
+
+}  // namespace
+
+CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size()) {
+  const auto count = static_cast<int>(graph.size());
+  for (int node = 0; node < count; ++node) {
+    facts_[node].must_store = graph[node].has(NodeHeader::requested);
+    find_repeats(node);
+    if (graph[node].has(NodeHeader::wanted)) want(node);
+  }
+}
+
+bool CostModel::is_in_cone(const Edge& edge) const {
+  if (edge.is_constant() || edge.broadcasts() || must_store(edge.node)) return false;
+  const Kind kind = (*graph_)[edge.node].kind;
+  return kind == Kind::elementwise || kind == Kind::iota;
+}
+
+CostModel::Cone CostModel::cone(int node) const {
+  Cone cone;
+  std::vector<int> members{node};
+  std::vector<int> loaded;
+  const auto add = [](std::vector<int>& set, int member) {
+    if (std::ranges::find(set, member) == set.end()) set.push_back(member);
+  };
+  for (std::size_t next = 0; next < members.size() && cone.operations <= few_operations; ++next) {
+    const Node& member = (*graph_)[members[next]];
+    cone.operations += 1;
+    cone.cost += cost_of(member);
+    for (const Edge& edge : member.operands) {
+      if (is_in_cone(edge)) {
+        add(members, edge.node);
+      } else if (!edge.is_constant() && !edge.broadcasts()) {
+        add(loaded, edge.node);
+        cone.has_reduction = cone.has_reduction || (*graph_)[edge.node].kind == Kind::reduce;
+      }
+    }
+  }
+  cone.full_size_loads = static_cast<int>(loaded.size());
+  return cone;
+}
+
+// A few operations on smaller arrays, such as pairwise differences: cheaper to redo than to load.
+bool CostModel::is_expansion(int node) const {
+  if ((*graph_)[node].kind == Kind::reduce) return false;
+  const Cone work = cone(node);
+  return work.full_size_loads == 0 && work.operations <= few_operations &&
+         facts_[node].generations < iteration_generations;
+}
+
+void CostModel::find_repeats(int node) {
+  const Node& subject = (*graph_)[node];
+  if (subject.kind != Kind::elementwise) return;
+  Facts& facts = facts_[node];
+  facts.repeats = subject.times_computed > 0;
+  for (const Edge& edge : subject.operands) {
+    if (!is_in_cone(edge)) continue;
+    const bool is_older = (*graph_)[edge.node].times_computed > subject.times_computed;
+    facts.repeats = facts.repeats || facts_[edge.node].repeats;
+    facts.generations =
+        std::max(facts.generations, facts_[edge.node].generations + (is_older ? 1 : 0));
+  }
+  const bool iterates = facts.generations >= iteration_generations;
+  facts.repeats = iterates || (facts.repeats && !is_expansion(node));
+  if (facts.repeats && subject.has(NodeHeader::needed))
+    facts.must_store = facts.is_loop_state = true;
+}
+
+// An expansion stays lazy, but on inputs that are in memory.
+void CostModel::want(int node) {
+  std::vector<int> pending{node};
+  std::vector<int> seen;
+  while (!pending.empty()) {
+    const int next = pending.back();
+    pending.pop_back();
+    if ((*graph_)[next].kind == Kind::input || std::ranges::count(seen, next) != 0) continue;
+    seen.push_back(next);
+    if (must_store(next) || !is_expansion(next)) {
+      facts_[next].must_store = facts_[next].is_loop_state = true;
+      continue;
+    }
+    for (const Edge& edge : (*graph_)[next].operands) {
+      if (!edge.is_constant()) pending.push_back(edge.node);
+    }
+  }
+}
+
+bool CostModel::should_recompute(int node, double redundancy, int uses) const {
+  if (redundancy <= 1) return true;
+  const Cone work = cone(node);
+  const int cost = work.cost + std::max(work.full_size_loads - 1, 0);
+  if (cost <= trivial_cost || (redundancy - 1) * cost <= round_trip_cost) return true;
+  return redundancy <= uses && is_expansion(node);
+}
+
+}  // namespace kiln::schedule

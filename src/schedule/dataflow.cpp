@@ -1,0 +1,122 @@
+// Decodes a description, resolving broadcasts and views into strides.
+#include "schedule/dataflow.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace kiln::schedule {
+namespace {
+
+void append_merging(Dimensions& dimensions, Dimension next) {
+  if (next.extent == 1) return;
+  if (!dimensions.empty() && dimensions.back().stride == next.stride * next.extent) {
+    dimensions.back() = {dimensions.back().extent * next.extent, next.stride};
+  } else {
+    dimensions.push_back(next);
+  }
+}
+
+class Reader {
+ public:
+  explicit Reader(std::span<const std::int64_t> words) : words_(words) {}
+
+  Dataflow read() {
+    while (position_ < words_.size()) read_node();
+    if (nodes_.back().kind == Kind::write) separate_source();
+    return std::move(nodes_);
+  }
+
+ private:
+  std::int64_t next() { return words_[position_++]; }
+
+  Shape next_shape(std::int64_t rank) {
+    Shape shape;
+    while (rank-- > 0) shape.push_back(next());
+    return shape;
+  }
+
+  void read_node() {
+    Node node{std::bit_cast<NodeHeader>(next())};
+    const std::int64_t rank_and_axes = next();
+    const auto axes = static_cast<std::uint32_t>(rank_and_axes);
+    const Shape shape = next_shape(rank_and_axes >> 32U);
+    std::ranges::copy_if(shape, std::back_inserter(node.extents), [](auto n) { return n != 1; });
+    node.size = element_count(shape);
+    for (int i = 0; i < node.operand_count; ++i) {
+      node.operands.push_back(read_edge(node.kind == Kind::reduce ? nullptr : &shape, axes));
+    }
+    nodes_.push_back(std::move(node));
+    shapes_.push_back(shape);
+  }
+
+  /// The operand broadcasts to `shape`; without one, `axes` of it are folded.
+  Edge read_edge(const Shape* shape, std::uint32_t axes) {
+    const std::int64_t word = next();
+    const auto tag =
+        static_cast<Description::Operand>(word % (1U << Description::operand_tag_bits));
+    const auto payload = static_cast<int>(word >> Description::operand_tag_bits);
+    if (tag == Description::Operand::constant) {
+      return {.constant = constant_count_++, .type = static_cast<DType>(payload)};
+    }
+
+    const Node& operand = nodes_[payload];
+    const Layout view = tag == Description::Operand::whole
+                            ? row_major_layout(operand.type, shapes_[payload])
+                            : next_layout();
+    const int unit = operand.kind == Kind::input ? 1 : itemsize(operand.type);
+    Edge edge{.node = payload, .type = view.type, .offset = view.offset / unit};
+    const Shape& domain = shape != nullptr ? *shape : view.shape;
+    const std::size_t added = domain.size() - view.shape.size();
+    for (std::size_t axis = 0; axis < domain.size(); ++axis) {
+      if (domain[axis] == 1) continue;
+      const bool repeats = axis < added || view.shape[axis - added] == 1;
+      const Dimension dimension{domain[axis], repeats ? 0 : view.strides[axis - added] / unit};
+      if ((axes >> axis & 1U) != 0) {
+        edge.folded.push_back(dimension);
+      } else {
+        append_merging(edge.outer, dimension);
+        edge.folds_rows = edge.folded.empty();
+      }
+    }
+    return edge;
+  }
+
+  Layout next_layout() {
+    Layout layout{.type = static_cast<DType>(next())};
+    layout.offset = next();
+    const std::int64_t rank = next();
+    layout.shape = next_shape(rank);
+    layout.strides = next_shape(rank);
+    return layout;
+  }
+
+  void separate_source() {
+    Node write = nodes_.back();
+    Node& copy = nodes_.back();
+    copy.kind = Kind::elementwise;
+    copy.op = ir::Op::convert;
+    copy.flags = 0;
+    copy.operands.pop_back();
+    write.operands.front() = {.node = static_cast<int>(nodes_.size()) - 1, .type = write.type};
+    append_merging(write.operands.front().outer, {write.size, 1});
+    nodes_.push_back(std::move(write));
+  }
+
+  std::span<const std::int64_t> words_;
+  std::size_t position_ = 0;
+  int constant_count_ = 0;
+  Dataflow nodes_;
+  std::vector<Shape> shapes_;
+};
+
+}  // namespace
+
+bool Edge::broadcasts() const {
+  return std::ranges::any_of(outer, [](Dimension dimension) { return dimension.stride == 0; });
+}
+
+Dataflow read_dataflow(const Description& description) {
+  return Reader(description.words()).read();
+}
+
+}  // namespace kiln::schedule

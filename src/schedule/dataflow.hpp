@@ -1,0 +1,43 @@
+// The graph that the scheduler works on, read back from a description.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "schedule/description.hpp"
+#include "schedule/index.hpp"
+
+namespace kiln::schedule {
+
+/// Where a node finds the elements of one operand. Positions count elements of a computed operand,
+/// and bytes of an input.
+struct Edge {
+  int node = -1;     ///< Negative for a constant.
+  int constant = 0;  ///< Which one, if so.
+  DType type = DType::bool_;
+  std::int64_t offset = 0;
+  /// From the reader's elements, in row-major order, with neighbouring axes merged where possible.
+  Dimensions outer;
+  /// For a reduction, the axes that it folds.
+  Dimensions folded;
+  /// Whether the folded axes are the operand's last.
+  bool folds_rows = true;
+
+  bool is_constant() const { return node < 0; }
+  bool broadcasts() const;
+};
+
+struct Node : NodeHeader {
+  /// Without extents of 1, as are all shapes from here on.
+  std::vector<std::int64_t> extents;
+  std::int64_t size = 1;
+  std::vector<Edge> operands;
+};
+
+/// Nodes keep their numbers, except that a write is preceded by a new node: a copy of its source.
+/// Storing that copy is how a write that overlaps its source reads the old values.
+using Dataflow = std::vector<Node>;
+
+Dataflow read_dataflow(const Description& description);
+
+}  // namespace kiln::schedule

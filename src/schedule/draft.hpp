@@ -1,0 +1,76 @@
+// One kernel while it is being put together: a tree of loops, and the nodes computed in them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schedule/dataflow.hpp"
+
+namespace kiln::schedule {
+
+struct Loop {
+  int parent = -1;
+  std::vector<int> axes;  ///< Outermost first.
+  bool is_reduction = false;
+  /// Whether the axes from the root to here follow the order of the array that they run over.
+  bool is_row_major = true;
+  /// Of two loops with one parent, the one with the higher stage runs first.
+  int stage = 0;
+};
+
+/// A node at one index. It is loaded, unless it comes to be computed here.
+struct Instance {
+  int node = 0;
+  Index index;
+  int loop = 0;   ///< The busiest of those in which it is read.
+  int stage = 0;  ///< The lowest that a loop may have if it is to run before every reader.
+
+  bool is_computed = false;
+  std::array<int, 3> operands{-1, -1, -1};  ///< Instances; negative for constants.
+  int stored_in = -1;                       ///< The loop that also stores it, if any.
+  int folded_in = -1;                       ///< A reduction's own loop,
+  Index position;                           ///< and the row-major position within that.
+};
+
+struct Draft {
+  /// A kernel of one parallel loop.
+  Draft(const std::vector<std::int64_t>& root_extents, int kernel_level);
+
+  /// Kernels run from the highest level to the lowest.
+  int level = 0;
+  int root = 0;
+  std::vector<Loop> loops;
+  std::vector<std::int64_t> extents;  ///< By axis.
+  std::vector<Instance> instances;
+
+  /// Whether some loop waits for a reduction beside it, so that none can be split across groups.
+  bool has_passes = false;
+  int code_size = 0;
+  int argument_bytes = 0;
+
+  int add_loop(Loop loop, const std::vector<std::int64_t>& loop_extents);
+
+  /// The axes from the root down to the loop's own.
+  std::vector<int> path(int loop) const;
+  std::vector<std::int64_t> extents_of(const std::vector<int>& axes) const;
+  /// How often the innermost of the first `depth` axes of the loop's path advances.
+  double runs(int loop, std::size_t depth = SIZE_MAX) const;
+  double most_runs() const;
+  /// How many axes of its loop's path must be open before the instance can be computed.
+  std::size_t depth_of(const Instance& instance) const;
+
+  /// The loop on the path to `loop` that ends after `depth` axes, if one does.
+  std::optional<int> loop_ending_at(int loop, std::size_t depth) const;
+  /// Makes a new root of the root's first `depth` axes, and leaves the rest in a loop within it.
+  void split_root(std::size_t depth);
+
+  /// Where the edge leads from an instance's index, if that is linear once axes are split.
+  std::optional<Index> follow(int instance, const Edge& edge);
+
+ private:
+  void split_axis(AxisSplit split);
+};
+
+}  // namespace kiln::schedule

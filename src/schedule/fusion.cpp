@@ -1,0 +1,353 @@
+// Visits each node after all of its readers, when every kernel and index that wants it is known,
+// and either computes it in those places or stores it in a kernel that runs before them.
+#include "schedule/fusion.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+namespace kiln::schedule {
+namespace {
+
+/// Up to this many elements, another launch costs more than idle cores do.
+constexpr double small_work = 1 << 16;
+/// A nested reduction that is entered this often leaves enough parallel work outside it.
+constexpr double many_runs = 1024;
+/// The most passes that a kernel makes over its rows.
+constexpr int max_passes = 4;
+/// A buffer, its offset and a stride.
+constexpr int access_bytes = 24;
+
+/// An instance in a kernel.
+struct Use {
+  int kernel = 0;
+  int instance = 0;
+};
+
+int code_size_of(const Node& node) {
+  if (node.kind != Kind::elementwise) return node.kind == Kind::reduce ? 8 : 1;
+  const ir::OpInfo& op = ir::info(node.op);
+  const int size = op.op_class == ir::OpClass::native ? 1 : std::clamp(op.cost, 1, 16);
+  return is_complex(node.operands[0].type) ? 4 * size : size;
+}
+
+int constant_bytes_of(const Node& node) {
+  int bytes = 0;
+  for (const Edge& edge : node.operands) {
+    if (edge.is_constant()) bytes += std::max(itemsize(edge.type), 8);
+  }
+  return bytes;
+}
+
+std::vector<std::int64_t> folded_extents(const Node& reduction) {
+  std::vector<std::int64_t> extents;
+  for (const Dimension dimension : reduction.operands[0].folded) {
+    extents.push_back(dimension.extent);
+  }
+  return extents;
+}
+
+double folded_size(const Node& node) {
+  if (node.kind != Kind::reduce) return 1;
+  const std::vector<std::int64_t> extents = folded_extents(node);
+  return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
+}
+
+/// Each node after its readers. Smaller results come first, each with all that only it needs, so
+/// that a map finds the loop of a reduction over the same elements, and can join it.
+std::vector<int> readers_first(const Dataflow& graph) {
+  std::vector<int> readers(graph.size());
+  for (const Node& node : graph) {
+    for (const Edge& edge : node.operands) {
+      if (!edge.is_constant()) ++readers[edge.node];
+    }
+  }
+  std::vector<int> ready;
+  for (int node = 0; node < std::ssize(graph); ++node) {
+    if (readers[node] == 0) ready.push_back(node);
+  }
+  std::ranges::stable_sort(ready, std::greater(), [&](int node) { return graph[node].size; });
+
+  std::vector<int> order;
+  while (!ready.empty()) {
+    order.push_back(ready.back());
+    ready.pop_back();
+    for (const Edge& edge : graph[order.back()].operands) {
+      if (!edge.is_constant() && --readers[edge.node] == 0) ready.push_back(edge.node);
+    }
+  }
+  return order;
+}
+
+class Fuser {
+ public:
+  Fuser(const Dataflow& graph, const CostModel& costs, const FusionLimits& limits)
+      : graph_(graph), costs_(costs), limits_(limits), uses_(graph.size()), nodes_(graph.size()) {}
+
+  Fusion run() {
+    for (const int node : readers_first(graph_)) {
+      Fusion::Outcome& outcome = nodes_[node];
+      outcome.survives = outcome.survives || graph_[node].has(NodeHeader::needed);
+      if (graph_[node].kind != Kind::input) place(node);
+      for (const Edge& edge : graph_[node].operands) {
+        if (!edge.is_constant() && outcome.survives && !outcome.is_stored) {
+          nodes_[edge.node].survives = true;
+        }
+      }
+    }
+    std::ranges::stable_sort(kernels_, std::greater(), &Draft::level);
+    return {std::move(kernels_), std::move(nodes_)};
+  }
+
+ private:
+  Instance& instance(Use use) { return kernels_[use.kernel].instances[use.instance]; }
+
+  void place(int node) {
+    const std::vector<Use> uses = uses_[node];
+    const bool is_staged = limits_.stages_write && node + 2 == std::ssize(graph_);
+    const bool must_store = costs_.must_store(node) || is_staged;
+    if (uses.empty() && !must_store) return;
+    nodes_[node].is_computed = true;
+
+    // Computing a reduction again could add its terms in another order, and give another value.
+    const bool is_needed_again = graph_[node].kind == Kind::reduce && nodes_[node].survives;
+    if (!must_store && !is_needed_again && can_compute(node, uses)) {
+      for (const Use use : uses) compute(use);
+      return;
+    }
+    nodes_[node].is_stored = true;
+    if (is_staged || !store_in_first_reader(node, uses)) store_ahead(node, uses);
+  }
+
+  bool can_compute(int node, const std::vector<Use>& uses) {
+    const bool is_worthwhile =
+        graph_[node].kind == Kind::reduce ? uses.size() == 1 : is_worth_recomputing(node, uses);
+    return is_worthwhile && std::ranges::all_of(uses, [&](Use use) { return fits(use, uses); });
+  }
+
+  bool is_worth_recomputing(int node, const std::vector<Use>& uses) {
+    double evaluations = 0;
+    std::vector<int> loops;
+    for (const Use use : uses) {
+      const Draft& kernel = kernels_[use.kernel];
+      evaluations += kernel.runs(instance(use).loop, kernel.depth_of(instance(use)));
+      const bool is_new_pass =
+          use.kernel == uses.front().kernel && std::ranges::count(loops, instance(use).loop) == 0;
+      if (is_new_pass) loops.push_back(instance(use).loop);
+    }
+    const double redundancy = evaluations / static_cast<double>(graph_[node].size);
+    const auto count = static_cast<int>(uses.size());
+    // Passes over one row find it in the cache, and mapping keeps what is dear to compute again.
+    if (loops.size() == uses.size() && count <= max_passes && redundancy <= count) return true;
+    return costs_.should_recompute(node, redundancy, count);
+  }
+
+  /// Whether the instance can be computed where it is read, along with the node's other `uses`.
+  bool fits(Use use, const std::vector<Use>& uses) {
+    Draft& kernel = kernels_[use.kernel];
+    const Node& node = graph_[instance(use).node];
+    const auto copies = static_cast<int>(std::ranges::count(uses, use.kernel, &Use::kernel));
+    if (!has_room(kernel, node, copies)) return false;
+    for (const Edge& edge : node.operands) {
+      if (!edge.is_constant() && !kernel.follow(use.instance, edge)) return false;
+    }
+    return node.kind != Kind::reduce || can_anchor(kernel, instance(use));
+  }
+
+  bool has_room(const Draft& kernel, const Node& node, int copies) const {
+    const auto arrays =
+        static_cast<int>(std::ranges::count(node.operands, false, &Edge::is_constant));
+    if (arrays == 0) return true;  // Computing it takes no more than loading it.
+    const int arguments = constant_bytes_of(node) + copies * arrays * access_bytes;
+    return kernel.code_size + copies * code_size_of(node) <= limits_.code_size &&
+           kernel.argument_bytes + arguments <= limits_.argument_bytes;
+  }
+
+  /// Whether a loop can end just where the instance's index is complete, so that it is computed
+  /// once for each of its elements, without starving the kernel of parallel work.
+  bool can_anchor(const Draft& kernel, const Instance& subject) const {
+    const std::size_t depth = kernel.depth_of(subject);
+    if (subject.index.terms.size() != depth) return false;
+    const std::optional<int> home = kernel.loop_ending_at(subject.loop, depth);
+    if (!home && depth >= kernel.loops[kernel.root].axes.size()) return false;
+
+    const bool is_a_pass = home != subject.loop;
+    if (is_a_pass && subject.stage > max_passes) return false;
+    const double rows = kernel.runs(subject.loop, depth);
+    const double length = folded_size(graph_[subject.node]);
+    if (std::max(kernel.most_runs(), rows * length) <= small_work) return true;
+    if (home && home != kernel.root) return rows >= std::min(length, many_runs);
+    return rows >= limits_.parallel_rows || (!is_a_pass && !kernel.has_passes);
+  }
+
+  /// The loop that `can_anchor` promised.
+  static int anchor(Draft& kernel, const Instance& subject) {
+    const std::size_t depth = kernel.depth_of(subject);
+    std::optional<int> home = kernel.loop_ending_at(subject.loop, depth);
+    kernel.has_passes = kernel.has_passes || home != subject.loop;
+    if (home) return *home;
+    kernel.split_root(depth);
+    return kernel.root;
+  }
+
+  /// Stores the node from the kernel that needs it first, if that computes all of it anyway.
+  bool store_in_first_reader(int node, const std::vector<Use>& uses) {
+    std::vector<Use> first;
+    const int level = level_before(uses) - 1;
+    std::ranges::copy_if(uses, std::back_inserter(first),
+                         [&](Use use) { return kernels_[use.kernel].level == level; });
+    const auto is_elsewhere = [&](Use use) { return use.kernel != first.front().kernel; };
+    if (first.empty() || std::ranges::any_of(first, is_elsewhere) || !can_compute(node, first)) {
+      return false;
+    }
+
+    Draft& kernel = kernels_[first.front().kernel];
+    const bool may_end_rows = graph_[node].kind == Kind::reduce || costs_.follows_reduction(node);
+    const auto storing = std::ranges::find_if(first, [&](Use use) {
+      const Instance& subject = instance(use);
+      const bool has_home =
+          kernel.loop_ending_at(subject.loop, kernel.depth_of(subject)).has_value();
+      return covers(subject.index, graph_[node].size, kernel.extents) &&
+             (has_home || may_end_rows) && can_anchor(kernel, subject);
+    });
+    if (storing == first.end()) return false;
+    instance(*storing).stored_in = anchor(kernel, instance(*storing));
+    for (const Use use : first) compute(use);
+    return true;
+  }
+
+  /// Stores the node from a kernel that runs before all its uses: one that already loops over its
+  /// shape, or else a new one.
+  void store_ahead(int node, const std::vector<Use>& uses) {
+    const int level = level_before(uses);
+    std::optional<std::pair<int, int>> host = find_host(node, level);
+    if (!host) {
+      host = {static_cast<int>(kernels_.size()), 0};
+      kernels_.emplace_back(graph_[node].extents, level);
+    }
+    const auto [number, loop] = *host;
+    const Use use = add_use(number, whole_instance(kernels_[number], node, loop));
+    instance(use).stored_in = loop;
+    compute(use);
+  }
+
+  static Instance whole_instance(const Draft& kernel, int node, int loop) {
+    return {.node = node,
+            .index = row_major_index(kernel.path(loop), kernel.extents),
+            .loop = loop,
+            .stage = kernel.loops[loop].stage + 1};
+  }
+
+  /// The kernel and the loop, as late as possible.
+  std::optional<std::pair<int, int>> find_host(int node, int level) const {
+    const Node& subject = graph_[node];
+    std::optional<std::pair<int, int>> best;
+    for (int number = 0; number < std::ssize(kernels_); ++number) {
+      const Draft& kernel = kernels_[number];
+      if (kernel.level < level || (best && kernel.level >= kernels_[best->first].level)) continue;
+      // A kernel that is nearly full would take the node, but not its operands.
+      if (2 * kernel.code_size > limits_.code_size ||
+          2 * kernel.argument_bytes > limits_.argument_bytes) {
+        continue;
+      }
+      for (int loop = 0; loop < std::ssize(kernel.loops); ++loop) {
+        if (kernel.loops[loop].is_row_major &&
+            kernel.extents_of(kernel.path(loop)) == subject.extents &&
+            can_anchor(kernel, whole_instance(kernel, node, loop))) {
+          best = {number, loop};
+          break;
+        }
+      }
+    }
+    return best;
+  }
+
+  int level_before(const std::vector<Use>& uses) const {
+    int level = 0;
+    for (const Use use : uses) level = std::max(level, kernels_[use.kernel].level + 1);
+    return level;
+  }
+
+  /// Turns a load into a computation, whose operands are loads until their own turn comes.
+  void compute(Use use) {
+    Draft& kernel = kernels_[use.kernel];
+    const Node& node = graph_[instance(use).node];
+    instance(use).is_computed = true;
+    kernel.code_size += code_size_of(node);
+    kernel.argument_bytes +=
+        constant_bytes_of(node) - (instance(use).stored_in < 0 ? access_bytes : 0);
+
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      const Edge& edge = node.operands[i];
+      if (edge.is_constant()) continue;
+      Instance operand{.node = edge.node,
+                       .index = kernel.follow(use.instance, edge).value(),
+                       .loop = instance(use).loop,
+                       .stage = instance(use).stage};
+      if (node.kind == Kind::reduce) enter_reduction(use, operand);
+      const int added = add_use(use.kernel, std::move(operand)).instance;
+      instance(use).operands.at(i) = added;
+    }
+  }
+
+  /// Finds the reduction a loop, shared with its siblings if it has any, and moves `term` into it.
+  void enter_reduction(Use use, Instance& term) {
+    Draft& kernel = kernels_[use.kernel];
+    Instance& reduction = instance(use);
+    const Node& node = graph_[reduction.node];
+    const Edge& edge = node.operands[0];
+    const int parent = anchor(kernel, reduction);
+    const std::vector<std::int64_t> extents = folded_extents(node);
+
+    const auto sibling = std::ranges::find_if(kernel.loops, [&](const Loop& loop) {
+      return loop.is_reduction && loop.parent == parent && loop.stage >= reduction.stage &&
+             kernel.extents_of(loop.axes) == extents;
+    });
+    term.loop = static_cast<int>(sibling - kernel.loops.begin());
+    if (sibling == kernel.loops.end()) {
+      kernel.add_loop({.parent = parent,
+                       .is_reduction = true,
+                       .is_row_major = edge.folds_rows && kernel.loops[parent].is_row_major,
+                       .stage = reduction.stage},
+                      extents);
+    }
+    const Loop& loop = kernel.loops[term.loop];
+    term.stage = loop.stage + 1;
+    for (std::size_t i = 0; i < loop.axes.size(); ++i) {
+      term.index.set_stride(loop.axes[i], edge.folded[i].stride);
+    }
+    reduction.folded_in = term.loop;
+    reduction.position = row_major_index(loop.axes, kernel.extents);
+  }
+
+  Use add_use(int number, Instance wanted) {
+    Draft& kernel = kernels_[number];
+    std::vector<Use>& uses = uses_[wanted.node];
+    for (const Use use : uses) {
+      if (use.kernel != number || instance(use).index != wanted.index) continue;
+      Instance& known = instance(use);
+      known.stage = std::max(known.stage, wanted.stage);
+      if (kernel.runs(wanted.loop) > kernel.runs(known.loop)) known.loop = wanted.loop;
+      return use;
+    }
+    uses.push_back({number, static_cast<int>(kernel.instances.size())});
+    kernel.instances.push_back(std::move(wanted));
+    kernel.argument_bytes += access_bytes;
+    return uses.back();
+  }
+
+  const Dataflow& graph_;
+  const CostModel& costs_;
+  FusionLimits limits_;
+  std::vector<Draft> kernels_;
+  std::vector<std::vector<Use>> uses_;
+  std::vector<Fusion::Outcome> nodes_;
+};
+
+}  // namespace
+
+Fusion fuse(const Dataflow& graph, const CostModel& costs, const FusionLimits& limits) {
+  return Fuser(graph, costs, limits).run();
+}
+
+}  // namespace kiln::schedule

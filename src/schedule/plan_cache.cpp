@@ -1,0 +1,89 @@
+// Two caches: of plans, which know every extent, and of the kernels that many plans share.
+#include "schedule/plan_cache.hpp"
+
+#include <mutex>
+
+#include "core/lru_cache.hpp"
+#include "runtime/digest.hpp"
+
+namespace kiln::schedule {
+namespace {
+
+constexpr std::size_t plan_capacity = 1024;
+constexpr std::size_t program_capacity = 1024;
+
+struct Key {
+  runtime::Digest digest;
+  const runtime::Device* device = nullptr;
+  int variant = 0;
+
+  friend bool operator==(const Key&, const Key&) = default;
+};
+
+struct KeyHash {
+  std::size_t operator()(const Key& key) const { return key.digest.low; }
+};
+
+template <class T>
+class SharedCache {
+ public:
+  explicit SharedCache(std::size_t capacity) : entries_(capacity) {}
+
+  std::shared_ptr<const T> find(const Key& key) {
+    const std::lock_guard lock(mutex_);
+    const auto* found = entries_.find(key);
+    return found != nullptr ? *found : nullptr;
+  }
+
+  void insert(const Key& key, std::shared_ptr<const T> value) {
+    const std::lock_guard lock(mutex_);
+    entries_.insert(key, std::move(value));
+  }
+
+ private:
+  std::mutex mutex_;
+  LruCache<Key, std::shared_ptr<const T>, KeyHash> entries_;
+};
+
+struct Caches {
+  SharedCache<Executable> plans{plan_capacity};
+  SharedCache<runtime::Program> programs{program_capacity};
+};
+
+/// Never destroyed: static arrays may be evaluated while the process ends.
+Caches& caches() {
+  static auto* const instance = new Caches;
+  return *instance;
+}
+
+}  // namespace
+
+Lookup find_executable(const Description& description, runtime::Device& device, Grain grain) {
+  const std::span<const std::int64_t> words = description.words();
+  const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
+  const Key plan_key{runtime::digest_of({bytes}), &device, static_cast<int>(grain)};
+  if (auto known = caches().plans.find(plan_key)) {
+    device.count_cache_hits(std::ssize(known->programs));
+    return {std::move(known)};
+  }
+
+  Schedule schedule = make_schedule(description, device.target(), grain);
+  auto executable = std::make_shared<Executable>(Executable{std::move(schedule.plan)});
+  bool has_new_kernel = false;
+  for (const auto& [kernel, shape] : schedule.kernels) {
+    const Key key{runtime::digest_of({to_string(kernel)}), &device, shape.items + shape.lanes};
+    std::shared_ptr<const runtime::Program> program = caches().programs.find(key);
+    if (program) {
+      device.count_cache_hits(1);
+    } else {
+      program = device.program(codegen::emit(kernel, shape, device.target()));
+      caches().programs.insert(key, program);
+      has_new_kernel = true;
+    }
+    executable->programs.push_back(std::move(program));
+  }
+  caches().plans.insert(plan_key, executable);
+  return {std::move(executable), has_new_kernel};
+}
+
+}  // namespace kiln::schedule
