@@ -49,6 +49,9 @@ Handle iota(std::int64_t count, runtime::Device& device);
 Handle elementwise(ir::Op op, DType type, const Shape& shape, runtime::Device& device,
                    std::span<Operand> operands);
 
+/// A lazy row-major copy.
+Handle copy(Handle array);
+
 /// A lazy reduction over the axes whose bits are set in `axes`, of which none is empty. `shape` is
 /// the remaining extents, with any ones among them. It accumulates in the operand's type, which is
 /// not a 16-bit float; `argmin` and `argmax` give the int64 row-major position among those axes.

@@ -1,0 +1,165 @@
+// Pins the nodes of an evaluation so that it can run outside the graph's lock.
+#include "graph/evaluation.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <ranges>
+
+#include "graph/graph.hpp"
+#include "schedule/plan_cache.hpp"
+
+namespace kiln::graph {
+namespace {
+
+/// Everything that an evaluation would otherwise allocate.
+struct Workspace {
+  Survey survey;
+  std::vector<runtime::BufferPtr> slots;
+  std::vector<runtime::BufferArgument> buffers;
+  std::vector<std::uint64_t> scalars;
+  Workspace* next = nullptr;
+};
+
+/// Guarded by the graph's lock. There are as many as there have been evaluations at one time.
+constinit Workspace* idle_workspaces = nullptr;
+
+class Evaluation {
+ public:
+  Evaluation(Lock& lock, const Request& request)
+      : lock_(lock),
+        request_(request),
+        destination_(request.destination != nullptr ? request.destination->node() : nullptr),
+        work_(idle_workspaces != nullptr ? *std::exchange(idle_workspaces, idle_workspaces->next)
+                                         : *new Workspace) {}
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+
+  ~Evaluation() {
+    if (!lock_.owns_lock()) lock_.lock();
+    if (is_pinned_) unpin();
+    work_.slots.clear();
+    work_.next = std::exchange(idle_workspaces, &work_);
+  }
+
+  Outcome run(schedule::Grain grain) {
+    work_.survey.take(request_);
+    if (entries().empty()) return Outcome::done;
+    if (std::ranges::any_of(entries(),
+                            [&](const Survey::Entry& entry) { return is_busy(entry); })) {
+      wait_for_evaluation(lock_);
+      return Outcome::waited;
+    }
+    pin();
+    runtime::Device& device = *entries().front().node->device;
+
+    lock_.unlock();
+    const schedule::Lookup found = find_executable(work_.survey.description(), device, grain);
+    launch(*found.executable, device.current_stream());
+    lock_.lock();
+
+    commit(found.executable->plan);
+    return found.has_new_kernel ? Outcome::done_with_new_kernel : Outcome::done;
+  }
+
+ private:
+  std::span<const Survey::Entry> entries() const { return work_.survey.entries(); }
+
+  /// Many may read a buffer at once, but only one may compute a node or write to it.
+  bool is_busy(const Survey::Entry& entry) const {
+    const bool is_exclusive = !entry.is_input || entry.node == destination_;
+    return entry.node->is_being_written || (is_exclusive && entry.node->pins > 0);
+  }
+
+  void pin() noexcept {
+    for (const Survey::Entry& entry : entries()) ++entry.node->pins;
+    if (destination_ != nullptr) destination_->is_being_written = true;
+    is_pinned_ = true;
+  }
+
+  void unpin() noexcept {
+    if (destination_ != nullptr) destination_->is_being_written = false;
+    for (const Survey::Entry& entry : std::views::reverse(entries())) {
+      --entry.node->pins;
+      settle(*entry.node);
+    }
+    announce_evaluation();
+  }
+
+  bool replaces_destination() const { return destination_ != nullptr && destination_->is_lazy(); }
+
+  void launch(const schedule::Executable& executable, runtime::Stream& stream) {
+    const schedule::Plan& plan = executable.plan;
+    std::vector<runtime::BufferPtr>& slots = work_.slots;
+    slots.resize(plan.slot_count);
+    if (replaces_destination())
+      slots[entries().size() - 1] = stream.allocate(destination_->bytes());
+
+    for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+      const schedule::Step& step = plan.steps[i];
+      for (const auto [slot, bytes] : step.allocations) slots[slot] = stream.allocate(bytes);
+      bind_arguments(step);
+      stream.launch(*executable.programs[i], step.grid, work_.buffers, work_.scalars);
+      for (const int slot : step.releases) slots[slot].reset();
+    }
+  }
+
+  void bind_arguments(const schedule::Step& step) {
+    work_.buffers.clear();
+    for (const auto [slot, offset, written] : step.buffers) {
+      if (work_.slots[slot]) {
+        work_.buffers.push_back({work_.slots[slot].get(), offset, written});
+      } else {
+        const Survey::Entry& input = entries()[slot];
+        work_.buffers.push_back({input.node->buffer.get(), input.offset + offset, written});
+      }
+    }
+    work_.scalars.assign(step.scalars.begin(), step.scalars.end());
+    for (const auto [scalar, word, shift] : step.constants) {
+      work_.scalars[scalar] = work_.survey.constants()[word] >> shift;
+    }
+  }
+
+  void commit(const schedule::Plan& plan) noexcept {
+    const bool replaces = replaces_destination();
+    for (const int number : plan.computed) {
+      std::uint8_t& times = entries()[number].node->header.times_computed;
+      if (times < schedule::NodeHeader::max_times_computed) ++times;
+    }
+    for (const auto [number, is_loop_state] : plan.results) {
+      Node& node = *entries()[number].node;
+      node.is_loop_state = is_loop_state;
+      materialise(node, std::move(work_.slots[number]));
+    }
+    if (replaces) materialise(*destination_, std::move(work_.slots[entries().size() - 1]));
+  }
+
+  Lock& lock_;
+  const Request& request_;
+  Node* destination_;
+  Workspace& work_;
+  bool is_pinned_ = false;
+};
+
+}  // namespace
+
+Outcome try_evaluate(Lock& lock, const Request& request, schedule::Grain grain) {
+  return Evaluation(lock, request).run(grain);
+}
+
+void evaluate_held(Lock& lock, std::span<Node* const> nodes) {
+  while (try_evaluate(lock, {.required = nodes}) == Outcome::waited) {
+  }
+}
+
+std::vector<Nodes> by_device(std::span<const Handle* const> arrays) {
+  std::vector<Nodes> groups;
+  for (const Handle* array : arrays) {
+    auto group = std::ranges::find(groups, &device_of(*array),
+                                   [](const Nodes& nodes) { return nodes.front()->device; });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(array->node());
+  }
+  return groups;
+}
+
+}  // namespace kiln::graph

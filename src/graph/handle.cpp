@@ -1,0 +1,71 @@
+// Counts handles, answers questions about them, and makes views.
+#include "graph/graph.hpp"
+#include "graph/node.hpp"
+
+namespace kiln {
+
+void detail::Handle::retain() const noexcept {
+  node_->handles.fetch_add(1, std::memory_order_relaxed);
+  if (view_ != nullptr) view_->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void detail::Handle::release() noexcept {
+  graph::release(view_);
+  int count = node_->handles.load(std::memory_order_relaxed);
+  while (count > 1) {
+    if (node_->handles.compare_exchange_weak(count, count - 1, std::memory_order_release)) return;
+  }
+  const graph::Lock lock = graph::lock_graph();
+  node_->handles.fetch_sub(1, std::memory_order_acq_rel);
+  graph::settle(*node_);
+}
+
+namespace graph {
+namespace {
+
+/// Whether a kernel can turn a value of one type into the other, without going through memory.
+bool can_bitcast(DType from, DType to) {
+  const auto is_plain = [](DType type) { return !is_bool(type) && !is_complex(type); };
+  return from == to || (itemsize(from) == itemsize(to) && is_plain(from) && is_plain(to));
+}
+
+}  // namespace
+
+DType type_of(const Handle& array) {
+  return array.view() != nullptr ? array.view()->layout.type : array.node()->header.type;
+}
+
+const Shape& shape_of(const Handle& array) {
+  return array.view() != nullptr ? array.view()->layout.shape : array.node()->shape;
+}
+
+Layout layout_of(const Handle& array) {
+  if (array.view() != nullptr) return array.view()->layout;
+  return row_major_layout(array.node()->header.type, array.node()->shape);
+}
+
+runtime::Device& device_of(const Handle& array) { return *array.node()->device; }
+
+bool is_read_only(const Handle& array) {
+  return array.view() != nullptr && array.view()->is_read_only;
+}
+
+bool is_ready(const Handle& array) {
+  const Lock lock = lock_graph();
+  return !array.node()->is_lazy();
+}
+
+Handle view(Handle array, Layout layout, bool read_only) {
+  Node* node = array.node();
+  if (!can_bitcast(node->header.type, layout.type)) evaluate(std::array{&std::as_const(array)});
+  read_only = read_only || is_read_only(array);
+  const bool is_whole = !read_only && layout.type == node->header.type && layout.offset == 0 &&
+                        layout.shape == node->shape && is_row_major(layout);
+  const View* made = is_whole ? nullptr : new View{std::move(layout), read_only};
+  release(array.view());
+  array.detach();
+  return {node, made};
+}
+
+}  // namespace graph
+}  // namespace kiln

@@ -1,0 +1,11 @@
+// Evaluates when the lazy graph grows too deep, or keeps too much memory alive.
+#pragma once
+
+#include "graph/node.hpp"
+
+namespace kiln::graph {
+
+/// To be called on each new lazy node, while the caller holds its handle. May give up the lock.
+void enforce_limits(Lock& lock, Node& newest);
+
+}  // namespace kiln::graph

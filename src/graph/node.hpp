@@ -1,0 +1,138 @@
+// Storages, lazy or in memory, and the links between them.
+//
+// One lock guards the whole graph. No path of lazy nodes is longer than `max_depth`, so walks may
+// recurse.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "core/constant.hpp"
+#include "core/layout.hpp"
+#include "runtime/device.hpp"
+#include "schedule/description.hpp"
+
+namespace kiln::graph {
+
+inline constexpr int max_depth = 64;
+
+/// Never changes once it is shared.
+struct View {
+  Layout layout;
+  bool is_read_only = false;
+  mutable std::atomic<int> references = 1;
+};
+
+void release(const View* view) noexcept;
+
+struct Node;
+
+/// An operand of a lazy node, and a link in the list of that operand's readers.
+struct Edge {
+  Node* node = nullptr;        ///< Null for a constant.
+  const View* view = nullptr;  ///< Owned; null for the whole node.
+  Node* reader = nullptr;
+  Edge* next = nullptr;
+  Edge** previous = nullptr;
+  Constant constant;
+};
+
+/// A row-major array's worth of elements. It is lazy until it has a buffer, and from then on keeps
+/// that buffer and has no operands. It lives while it has a handle, a reader or a pin.
+struct Node {
+  Node(schedule::NodeHeader node_header, const Shape& node_shape, runtime::Device& node_device)
+      : header(node_header), shape(node_shape), device(&node_device) {}
+
+  bool is_lazy() const { return !buffer; }
+  bool is_held() const { return handles.load(std::memory_order_relaxed) > 0; }
+  std::int64_t bytes() const { return element_count(shape) * itemsize(header.type); }
+  std::span<Edge> operands() { return {edges.data(), header.operand_count}; }
+
+  schedule::NodeHeader header;  ///< Without flags.
+  const Shape shape;
+  runtime::Device* const device;
+  /// Changes without the lock, except between 0 and 1.
+  std::atomic<int> handles = 1;
+  int pins = 0;  ///< Evaluations in progress that compute or read it.
+
+  runtime::BufferPtr buffer;
+  std::array<Edge, 3> edges;
+  std::uint32_t folded_axes = 0;
+  /// At least the length of the longest lazy path that ends here; evaluation leaves it too high.
+  int depth = 0;
+
+  Edge* readers = nullptr;
+  int reader_count = 0;
+
+  bool is_being_written = false;
+  /// It was stored because an iteration kept computing it again.
+  bool is_loop_state = false;
+  bool was_orphaned = false;
+  Node* next_orphan = nullptr;
+  Node** previous_orphan = nullptr;
+
+  // Scratch for walks: each compares a stamp with its own.
+  int entry = 0;
+  std::uint64_t survey_stamp = 0;
+  std::uint64_t walk_stamp = 0;
+};
+
+using Lock = std::unique_lock<std::mutex>;
+using Nodes = std::vector<Node*>;
+
+Lock lock_graph();
+/// Gives up the lock until some evaluation has ended. Nodes without a handle may be gone after.
+void wait_for_evaluation(Lock& lock);
+void announce_evaluation() noexcept;
+
+// The rest needs the lock.
+
+/// One that no node has yet.
+std::uint64_t new_stamp() noexcept;
+
+/// Makes the edge, which belongs to `reader`, a reader of `operand`.
+void link(Edge& edge, Node& reader, Node& operand) noexcept;
+void unlink(Edge& edge) noexcept;
+
+/// Ends a node's laziness.
+void materialise(Node& node, runtime::BufferPtr buffer) noexcept;
+
+/// To be called when a node has lost a handle, a reader or a pin. May destroy it.
+void settle(Node& node) noexcept;
+
+/// Buffers that only lazy nodes keep alive.
+struct Orphans {
+  Node* first = nullptr;
+  std::int64_t bytes = 0;
+  std::int64_t largest = 0;  ///< Since there was last none.
+};
+
+const Orphans& orphans() noexcept;
+/// Stops counting the node, for good.
+void forget_orphan(Node& node) noexcept;
+
+/// Finds the arrays that still depend on some nodes, without looking past those that it finds.
+class HeldReaders {
+ public:
+  /// One handle to `consumed` does not count: it ends with the current operation.
+  explicit HeldReaders(const Node* consumed = nullptr) : consumed_(consumed) {}
+
+  void add_those_of(const Node& node);
+
+  const Nodes& nodes() const { return nodes_; }
+
+ private:
+  const Node* consumed_;
+  std::uint64_t stamp_ = new_stamp();
+  Nodes nodes_;
+};
+
+/// Whether the node has a handle, besides one to `consumed`.
+inline bool is_held(const Node& node, const Node* consumed) {
+  return node.handles.load(std::memory_order_relaxed) > (&node == consumed ? 1 : 0);
+}
+
+}  // namespace kiln::graph

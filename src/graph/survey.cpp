@@ -1,0 +1,145 @@
+// Collects nodes in order of dependence, and then, knowing who else reads them, describes them.
+#include "graph/survey.hpp"
+
+#include "graph/graph.hpp"
+
+namespace kiln::graph {
+
+using schedule::Kind;
+using schedule::NodeHeader;
+
+void Survey::take(const Request& request) {
+  request_ = &request;
+  stamp_ = new_stamp();
+  entries_.clear();
+  description_.clear();
+  constants_.clear();
+
+  if (request.destination == nullptr) {
+    add_roots(request.required, NodeHeader::requested);
+    add_roots(request.wanted, NodeHeader::wanted);
+    add_readers_of_retired_state();
+    for (const Entry& entry : entries_) describe(entry);
+    return;
+  }
+  const int source = visit(*request.source->node(), request.source->view());
+  const int destination = add_destination();
+  for (const Entry& entry : entries_) describe(entry);
+  description_.add_node({.kind = Kind::write,
+                         .type = type_of(*request.destination),
+                         .operand_count = 2,
+                         .flags = NodeHeader::requested},
+                        shape_of(*request.destination));
+  describe_operand(source, request.source->view());
+  describe_operand(destination, request.destination->view());
+}
+
+void Survey::add_roots(std::span<Node* const> nodes, std::uint16_t flag) {
+  for (Node* node : nodes) {
+    if (!node->is_lazy()) continue;
+    const int entry = visit_lazy(*node);
+    entries_[entry].flags |= flag;
+  }
+}
+
+// An iteration has moved on from a state that it once stored. Bringing every array that still
+// depends on it up to date, as a well-placed `eval` would, frees it and keeps the kernels regular.
+void Survey::add_readers_of_retired_state() {
+  for (std::size_t next = 0; next < entries_.size(); ++next) {
+    const Node& node = *entries_[next].node;
+    if (!node.is_loop_state || node.is_held()) continue;
+    HeldReaders readers;
+    readers.add_those_of(node);
+    add_roots(readers.nodes(), NodeHeader::wanted);
+  }
+}
+
+int Survey::add_destination() {
+  const Handle& destination = *request_->destination;
+  Node& node = *destination.node();
+  if (node.is_lazy())
+    entries_.push_back({.node = &node, .is_input = true, .type = node.header.type});
+  const int number = node.is_lazy() ? static_cast<int>(entries_.size()) - 1
+                                    : visit_input(node, destination.view());
+  Entry& entry = entries_[number];
+  entry.flags |= NodeHeader::overlaps | (entry.offset % 64 == 0 ? NodeHeader::line_aligned : 0);
+  return number;
+}
+
+int Survey::visit(Node& node, const View* view) {
+  return node.is_lazy() ? visit_lazy(node) : visit_input(node, view);
+}
+
+int Survey::visit_lazy(Node& node) {
+  if (node.survey_stamp == stamp_) return node.entry;
+  Entry entry{.node = &node};
+  for (std::size_t i = 0; i < node.header.operand_count; ++i) {
+    const Edge& edge = node.edges[i];
+    if (edge.node == nullptr) continue;
+    entry.operands[i] = visit(*edge.node, edge.view);
+    ++entries_[entry.operands[i]].readers;
+  }
+  node.survey_stamp = stamp_;
+  node.entry = static_cast<int>(entries_.size());
+  entries_.push_back(entry);
+  return node.entry;
+}
+
+int Survey::visit_input(Node& node, const View* view) {
+  const DType type = view != nullptr ? view->layout.type : node.header.type;
+  const std::int64_t offset = view != nullptr ? view->layout.offset : 0;
+  const int first = node.survey_stamp == stamp_ ? node.entry : -1;
+  int number = first;
+  while (number >= 0 && (entries_[number].offset != offset || entries_[number].type != type)) {
+    number = entries_[number].next_alias;
+  }
+  if (number < 0) {
+    node.survey_stamp = stamp_;
+    number = node.entry = static_cast<int>(entries_.size());
+    entries_.push_back(
+        {.node = &node, .is_input = true, .type = type, .offset = offset, .next_alias = first});
+    if (offset != 0 && offset % itemsize(real_type(type)) != 0)
+      entries_.back().flags = NodeHeader::misaligned;
+  }
+
+  const Handle* destination = request_->destination;
+  if (destination != nullptr && destination->node() == &node &&
+      (view == nullptr || destination->view() == nullptr ||
+       may_overlap(view->layout, destination->view()->layout))) {
+    entries_[number].flags |= NodeHeader::overlaps;
+  }
+  return number;
+}
+
+void Survey::describe(const Entry& entry) {
+  Node& node = *entry.node;
+  if (entry.is_input) {
+    description_.add_node({.type = entry.type, .flags = entry.flags}, node.shape);
+    return;
+  }
+  const Node* consumed = request_->source != nullptr ? request_->source->node() : nullptr;
+  NodeHeader header = node.header;
+  header.flags = entry.flags;
+  if (is_held(node, consumed) || node.reader_count > entry.readers)
+    header.flags |= NodeHeader::needed;
+  description_.add_node(header, node.shape, node.folded_axes);
+  for (std::size_t i = 0; i < header.operand_count; ++i) {
+    const Edge& edge = node.edges[i];
+    if (edge.node != nullptr) {
+      describe_operand(entry.operands[i], edge.view);
+    } else {
+      description_.add_constant_operand(edge.constant.type);
+      for (const std::uint64_t word : edge.constant.words) constants_.push_back(word);
+    }
+  }
+}
+
+void Survey::describe_operand(int entry, const View* view) {
+  if (view == nullptr) {
+    description_.add_operand(entry);
+  } else {
+    description_.add_operand(entry, view->layout, entries_[entry].is_input);
+  }
+}
+
+}  // namespace kiln::graph

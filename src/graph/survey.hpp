@@ -1,0 +1,67 @@
+// Walks the part of the graph that an evaluation needs, and describes it for the scheduler.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+#include "kiln/detail/handle.hpp"
+
+namespace kiln::graph {
+
+/// What to compute, on one device. Nodes that are in memory already are passed over.
+struct Request {
+  std::span<Node* const> required;
+  /// These are stored too, unless they are cheaper to compute again than to keep.
+  std::span<Node* const> wanted;
+
+  /// A write, instead of the above. The handle to its source ends with it. If the destination is
+  /// lazy, the write replaces all of it.
+  const detail::Handle* destination = nullptr;
+  const detail::Handle* source = nullptr;
+};
+
+/// Keeps its memory from one evaluation to the next.
+class Survey {
+ public:
+  /// A node of the description.
+  struct Entry {
+    Node* node = nullptr;
+    bool is_input = false;
+    DType type = DType::bool_;  ///< An input's, as is the offset.
+    std::int64_t offset = 0;
+    std::uint16_t flags = 0;
+    int readers = 0;      ///< Among the entries.
+    int next_alias = -1;  ///< Another input in the same storage.
+    std::array<int, 3> operands{};
+  };
+
+  /// Needs the lock.
+  void take(const Request& request);
+
+  std::span<const Entry> entries() const { return entries_; }
+  const schedule::Description& description() const { return description_; }
+  /// Two words for each.
+  std::span<const std::uint64_t> constants() const { return constants_; }
+
+ private:
+  int visit(Node& node, const View* view);
+  int visit_lazy(Node& node);
+  int visit_input(Node& node, const View* view);
+  void add_roots(std::span<Node* const> nodes, std::uint16_t flag);
+  void add_readers_of_retired_state();
+  int add_destination();
+
+  void describe(const Entry& entry);
+  void describe_operand(int entry, const View* view);
+
+  const Request* request_ = nullptr;
+  std::uint64_t stamp_ = 0;
+  std::vector<Entry> entries_;
+  schedule::Description description_;
+  std::vector<std::uint64_t> constants_;
+};
+
+}  // namespace kiln::graph

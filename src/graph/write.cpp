@@ -1,0 +1,59 @@
+// Writes into a storage, once nothing lazy still needs what it holds.
+#include <array>
+
+#include "graph/evaluation.hpp"
+#include "graph/graph.hpp"
+
+namespace kiln::graph {
+namespace {
+
+/// Readers this many times larger than the storage are given a copy of it, and stay lazy.
+constexpr std::int64_t copy_ratio = 4;
+
+bool outweigh(const Nodes& readers, const Node& storage) {
+  std::int64_t bytes = 0;
+  for (const Node* reader : readers) bytes += reader->bytes();
+  return bytes / copy_ratio >= storage.bytes();
+}
+
+void move_readers_to_copy(Node& storage) {
+  storage.handles.fetch_add(1, std::memory_order_relaxed);
+  const Handle old_values = copy(Handle(&storage, nullptr));
+  Node& replacement = *old_values.node();
+  Lock lock = lock_graph();
+  // If another thread had it computed, that thread may have written the storage since.
+  const bool is_current =
+      replacement.is_lazy() &&
+      try_evaluate(lock, {.required = std::array{&replacement}}) != Outcome::waited;
+  while (is_current && storage.readers != nullptr) {
+    Edge& edge = *storage.readers;
+    unlink(edge);
+    link(edge, *edge.reader, replacement);
+  }
+}
+
+}  // namespace
+
+void write(const Handle& destination, Handle source) {
+  if (element_count(shape_of(destination)) == 0) return;
+  Node& storage = *destination.node();
+  Lock lock = lock_graph();
+  for (;;) {
+    HeldReaders readers(source.node());
+    readers.add_those_of(storage);
+    if (storage.is_lazy() && destination.view() != nullptr) {
+      try_evaluate(lock, {.required = std::array{&storage}});
+    } else if (readers.nodes().empty()) {
+      if (try_evaluate(lock, {.destination = &destination, .source = &source}) != Outcome::waited)
+        break;
+    } else if (outweigh(readers.nodes(), storage)) {
+      lock.unlock();
+      move_readers_to_copy(storage);
+      lock.lock();
+    } else {
+      try_evaluate(lock, {.required = readers.nodes()});
+    }
+  }
+}
+
+}  // namespace kiln::graph
