@@ -63,7 +63,8 @@ Operand freeze(Function& function, const Operand& operand) {
 }
 
 // The first select is x86's own minimum or maximum, which gives `b` if either operand is NaN. That
-// leaves only `a` to test, and if `a` is a constant the test folds away.
+// leaves only `a` to test, and if `a` is a constant the test folds away. Without the fence, LLVM
+// would merge the selects into a longer form.
 Operand extremum(Function& function, Op op, const Operand& a, const Operand& b) {
   const bool is_minimum = op == Op::minimum;
   const DType type = a.type.element;
@@ -74,7 +75,7 @@ Operand extremum(Function& function, Op op, const Operand& a, const Operand& b) 
   const Type mask = a.type.with(DType::bool_);
   const Operand wins =
       function.compute(mask, "fcmp {} {}, {}", is_minimum ? "olt" : "ogt", a, b.name);
-  const Operand ordered = select(function, wins, a, b);
+  const Operand ordered = intrinsic(function, "arithmetic.fence", {select(function, wins, a, b)});
   return select(function, function.compute(mask, "fcmp uno {}, {}", a, a.name), a, ordered);
 }
 

@@ -16,7 +16,7 @@ constexpr std::string_view narrowest_extension;  // SLEEF picks one at run time.
 
 std::string_view extension(const Target& target) {
   if (target.vector_bytes == 64) return "avx512f";
-  if (target.vector_bytes == 32) return target.has_fma ? "avx2" : "avx";
+  if (target.vector_bytes == 32) return "avx2";
   return narrowest_extension;
 }
 
@@ -29,7 +29,7 @@ std::string_view accuracy(Op op) {
 // lane's last bit would depend on its neighbours. Its "consistent" ones choose lane by lane.
 std::string_view family(Op op, std::string_view extension) {
   if ((op != Op::sin && op != Op::cos && op != Op::tan) || extension.empty()) return "";
-  return extension == "avx2" || extension == "avx512f" ? "finz_" : "cinz_";
+  return extension == narrowest_extension ? "cinz_" : "finz_";
 }
 
 std::string entry_point_name(Op op, Type type, const Target& target) {

@@ -124,6 +124,7 @@ class Transfer {
   }
 
   Operands load_span() {
+    if (!mask_ && std::abs(pitch_) > fields_) return load_halves();
     const Type type = span_type();
     const std::string address = span_address();
     const Operand span = mask_ ? masked_read("load", type, "p0", "ptr", address, span_mask(*mask_))
@@ -132,6 +133,24 @@ class Transfer {
     for (int field = 0; field < fields_; ++field) {
       results.push_back(function_.shuffle(
           span, type_.lanes, [&](int lane) { return rank(lane) * std::abs(pitch_) + field; }));
+    }
+    return results;
+  }
+
+  /// A span with gaps stops short of a whole register. Two halves that overlap do not.
+  Operands load_halves() {
+    const Type half{type_.element, (type_.lanes + 1) / 2 * std::abs(pitch_)};
+    const int high_start = span_type().lanes - half.lanes;
+    const std::string address = span_address();
+    const Operand low = read(half, address);
+    const Operand high = read(half, element_address(address, high_start));
+    Operands results;
+    for (int field = 0; field < fields_; ++field) {
+      const Operand indices = sequence(type_.with(DType::int32), [&](int lane) {
+        const int element = rank(lane) * std::abs(pitch_) + field;
+        return element < half.lanes ? element : half.lanes + element - high_start;
+      });
+      results.push_back(function_.compute(type_, "shufflevector {}, {}, {}", low, high, indices));
     }
     return results;
   }
