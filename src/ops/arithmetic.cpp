@@ -116,7 +116,7 @@ Handle real(const Operand& x) {
 
 Handle imag(const Operand& x) {
   const Call call(signatures::imag, x);
-  return is_complex(call.type()) ? call.apply(Op::imag, x) : call.constant(0);
+  return is_complex(call.type()) ? call.apply(Op::imag, x) : call.constant(0, x);
 }
 
 Handle conj(const Operand& x) {

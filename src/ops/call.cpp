@@ -71,7 +71,8 @@ AnyArray Call::to_array(graph::Operand& operand) const {
                                 : filled(operand.constant, {}, *device_));
 }
 
-Handle Call::constant(const detail::Scalar& value) const {
+Handle Call::constant(const detail::Scalar& value, const Operand& array) const {
+  take(name(), array);
   return filled(to_constant(name(), value, result_type()), shape_, *device_);
 }
 

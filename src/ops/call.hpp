@@ -54,8 +54,8 @@ class Call {
   /// The result of a function that leaves values of this type as they are.
   Handle copy(const Operand& array) const { return copied(take(name(), array), result_type()); }
 
-  /// The result of a function whose value the types alone decide.
-  Handle constant(const detail::Scalar& value) const;
+  /// The result of a function whose value does not depend on the array's, which it takes.
+  Handle constant(const detail::Scalar& value, const Operand& array) const;
 
  private:
   template <class... Operands>

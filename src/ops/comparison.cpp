@@ -37,7 +37,10 @@ Handle compare_mixed(const Call& call, ir::Op op, const Operand& left, const Ope
 Handle compare(const Call& call, ir::Op op, const Operand& left, const Operand& right) {
   if (is_integer(call.type())) {
     const int order = side_of_range(left, call.type()) - side_of_range(right, call.type());
-    if (order != 0) return call.constant(holds_for_unequal(op, order < 0));
+    if (order != 0) {
+      return call.constant(holds_for_unequal(op, order < 0),
+                           left.array() != nullptr ? left : right);
+    }
     if (call.type() == DType::uint64 && (is_signed_array(left) || is_signed_array(right))) {
       return compare_mixed(call, op, left, right);
     }
@@ -90,25 +93,26 @@ Handle greater_equal(const Operand& x, const Operand& y) {
 
 Handle isnan(const Operand& x) {
   const Call call(signatures::isnan, x);
-  if (!is_inexact(call.type())) return call.constant(false);
+  if (!is_inexact(call.type())) return call.constant(false, x);
   AnyArray value = call.array(x);
   return call.apply(Op::not_equal, Operand(value), Operand(std::move(value)));
 }
 
 Handle isinf(const Operand& x) {
   const Call call(signatures::isinf, x);
-  return is_inexact(call.type()) ? ops::is_infinite(call.array(x)).handle() : call.constant(false);
+  return is_inexact(call.type()) ? ops::is_infinite(call.array(x)).handle()
+                                 : call.constant(false, x);
 }
 
 Handle isfinite(const Operand& x) {
   const Call call(signatures::isfinite, x);
-  return is_inexact(call.type()) ? ops::is_finite(call.array(x)).handle() : call.constant(true);
+  return is_inexact(call.type()) ? ops::is_finite(call.array(x)).handle() : call.constant(true, x);
 }
 
 Handle signbit(const Operand& x) {
   const Call call(signatures::signbit, x);
   if (is_floating(call.type())) return (kiln::copysign(1, call.array(x)) < 0).handle();
-  return is_signed_integer(call.type()) ? (call.array(x) < 0).handle() : call.constant(false);
+  return is_signed_integer(call.type()) ? (call.array(x) < 0).handle() : call.constant(false, x);
 }
 
 bool array_equal(const Operand& x, const Operand& y) {
