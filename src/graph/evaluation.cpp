@@ -6,7 +6,6 @@
 #include <ranges>
 
 #include "graph/graph.hpp"
-#include "schedule/plan_cache.hpp"
 
 namespace kiln::graph {
 namespace {
@@ -43,11 +42,11 @@ class Evaluation {
 
   Outcome run(schedule::Grain grain) {
     work_.survey.take(request_);
-    if (entries().empty()) return Outcome::done;
+    if (entries().empty()) return schedule::Miss::none;
     if (std::ranges::any_of(entries(),
                             [&](const Survey::Entry& entry) { return is_busy(entry); })) {
       wait_for_evaluation(lock_);
-      return Outcome::waited;
+      return std::nullopt;
     }
     pin();
     runtime::Device& device = *entries().front().node->device;
@@ -58,7 +57,7 @@ class Evaluation {
     lock_.lock();
 
     commit(found.executable->plan);
-    return found.has_new_kernel ? Outcome::done_with_new_kernel : Outcome::done;
+    return found.miss;
   }
 
  private:
@@ -147,7 +146,7 @@ Outcome try_evaluate(Lock& lock, const Request& request, schedule::Grain grain) 
 }
 
 void evaluate_held(Lock& lock, std::span<Node* const> nodes) {
-  while (try_evaluate(lock, {.required = nodes}) == Outcome::waited) {
+  while (!try_evaluate(lock, {.required = nodes})) {
   }
 }
 

@@ -1,22 +1,19 @@
 // Runs one request: surveys the graph, launches the plan's kernels, and records what they stored.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
 #include "graph/survey.hpp"
-#include "schedule/plan.hpp"
+#include "schedule/plan_cache.hpp"
 
 namespace kiln::graph {
 
-enum class Outcome : std::uint8_t {
-  /// Another thread was working on the same nodes. It has moved on, and nothing has been done:
-  /// look at the graph again.
-  waited,
-  done,
-  done_with_new_kernel,
-};
+using Outcome = std::optional<schedule::Miss>;
 
 /// Gives up the lock while it compiles and launches. If it throws, no array has changed.
+///
+/// If another thread is working on the same nodes, this only waits for it, and returns nothing. The
+/// graph has then moved on, so the caller must look at it again.
 Outcome try_evaluate(Lock& lock, const Request& request,
                      schedule::Grain grain = schedule::Grain::fused);
 

@@ -15,21 +15,18 @@ constexpr std::int64_t orphan_allowance = 32 << 20;
 /// But never more than this part of the device's memory.
 constexpr std::int64_t orphan_share = 4;
 
-/// A program that never repeats would spend its time compiling. After enough cuts in a row have
-/// each needed a new kernel, cuts of small arrays use tiny kernels for a while.
+/// A program that never repeats would spend its time compiling. Once enough cuts in a row have each
+/// needed a new kernel, cuts of small arrays use tiny kernels, until one of them repeats a plan.
 class Novelty {
  public:
-  schedule::Grain next_grain(const Node& node) {
-    if (tiny_cuts_left_ == 0 || element_count(node.shape) > small_array)
-      return schedule::Grain::fused;
-    --tiny_cuts_left_;
-    return schedule::Grain::tiny;
+  schedule::Grain grain_for(const Node& node) const {
+    const bool is_tiny = streak_ >= patience && element_count(node.shape) <= small_array;
+    return is_tiny ? schedule::Grain::tiny : schedule::Grain::fused;
   }
 
-  void record(schedule::Grain grain, Outcome outcome) {
-    if (grain == schedule::Grain::tiny || outcome == Outcome::waited) return;
-    streak_ = outcome == Outcome::done_with_new_kernel ? streak_ + 1 : 0;
-    if (streak_ >= patience) tiny_cuts_left_ = patience * 4;
+  void record(schedule::Miss miss) {
+    if (miss == schedule::Miss::none) streak_ = 0;
+    if (miss == schedule::Miss::kernel) streak_ = std::min(streak_ + 1, patience);
   }
 
  private:
@@ -37,7 +34,6 @@ class Novelty {
   static constexpr std::int64_t small_array = 1 << 18;
 
   int streak_ = 0;
-  int tiny_cuts_left_ = 0;
 };
 
 constinit Novelty novelty;  ///< Guarded by the graph's lock.
@@ -80,8 +76,9 @@ void limit_depth(Lock& lock, Node& newest) {
     const Nodes variables = variables_around(cone);
     Request request{.wanted = variables};
     if (attempt > 0) (attempt == 1 ? request.wanted : request.required) = itself;
-    const schedule::Grain grain = novelty.next_grain(newest);
-    novelty.record(grain, try_evaluate(lock, request, grain));
+    if (const Outcome miss = try_evaluate(lock, request, novelty.grain_for(newest))) {
+      novelty.record(*miss);
+    }
   }
 }
 

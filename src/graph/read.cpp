@@ -24,7 +24,7 @@ void synchronize(const Handle& array) {
     readers.add_those_of(storage);
     if (readers.nodes().empty()) {
       wait_for_evaluation(lock);
-    } else if (try_evaluate(lock, {.required = readers.nodes()}) != Outcome::waited) {
+    } else if (try_evaluate(lock, {.required = readers.nodes()})) {
       break;
     }
   }

@@ -23,8 +23,7 @@ void move_readers_to_copy(Node& storage) {
   Lock lock = lock_graph();
   // If another thread had it computed, that thread may have written the storage since.
   const bool is_current =
-      replacement.is_lazy() &&
-      try_evaluate(lock, {.required = std::array{&replacement}}) != Outcome::waited;
+      replacement.is_lazy() && try_evaluate(lock, {.required = std::array{&replacement}});
   while (is_current && storage.readers != nullptr) {
     Edge& edge = *storage.readers;
     unlink(edge);
@@ -44,8 +43,7 @@ void write(const Handle& destination, Handle source) {
     if (storage.is_lazy() && destination.view() != nullptr) {
       try_evaluate(lock, {.required = std::array{&storage}});
     } else if (readers.nodes().empty()) {
-      if (try_evaluate(lock, {.destination = &destination, .source = &source}) != Outcome::waited)
-        break;
+      if (try_evaluate(lock, {.destination = &destination, .source = &source})) break;
     } else if (outweigh(readers.nodes(), storage)) {
       lock.unlock();
       move_readers_to_copy(storage);

@@ -69,7 +69,7 @@ Lookup find_executable(const Description& description, runtime::Device& device, 
 
   Schedule schedule = make_schedule(description, device.target(), grain);
   auto executable = std::make_shared<Executable>(Executable{std::move(schedule.plan)});
-  bool has_new_kernel = false;
+  Miss miss = Miss::plan;
   for (const auto& [kernel, shape] : schedule.kernels) {
     const Key key{runtime::digest_of({to_string(kernel)}), &device, shape.items + shape.lanes};
     std::shared_ptr<const runtime::Program> program = caches().programs.find(key);
@@ -78,12 +78,12 @@ Lookup find_executable(const Description& description, runtime::Device& device, 
     } else {
       program = device.program(codegen::emit(kernel, shape, device.target()));
       caches().programs.insert(key, program);
-      has_new_kernel = true;
+      miss = Miss::kernel;
     }
     executable->programs.push_back(std::move(program));
   }
   caches().plans.insert(plan_key, executable);
-  return {std::move(executable), has_new_kernel};
+  return {std::move(executable), miss};
 }
 
 }  // namespace kiln::schedule

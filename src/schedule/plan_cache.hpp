@@ -1,6 +1,7 @@
 // Remembers plans with their loaded kernels, so that a repeated evaluation only launches.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -14,10 +15,12 @@ struct Executable {
   std::vector<std::shared_ptr<const runtime::Program>> programs;  ///< One for each step.
 };
 
+/// What a lookup had to make, because this process had not made it lately.
+enum class Miss : std::uint8_t { none, plan, kernel };
+
 struct Lookup {
   std::shared_ptr<const Executable> executable;
-  /// Whether it took a kernel that this process had not generated lately.
-  bool has_new_kernel = false;
+  Miss miss = Miss::none;
 };
 
 /// Schedules, emits and compiles whatever is missing. Safe from any thread.
