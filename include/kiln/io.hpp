@@ -1,15 +1,39 @@
 // Saving and loading arrays as NumPy's .npy files, and printing them as NumPy does.
 #pragma once
 
+#include <filesystem>
 #include <iosfwd>
+#include <optional>
 
+#include "kiln/array.hpp"
 #include "kiln/detail/export.hpp"
+#include "kiln/placement.hpp"
 
 namespace kiln {
+namespace detail::untyped {
 
-class AnyArray;
+KILN_API Handle load(const std::filesystem::path& path, std::optional<DType> type,
+                     const Placement& placement);
 
-/// Prints what NumPy's `str()` prints.
+}  // namespace detail::untyped
+
+/// Writes a row-major .npy file under exactly this name. If it fails, it throws `FormatError`, and
+/// an existing file stays as it was. NumPy has no `bfloat16`, so that is a `TypeError`.
+KILN_API void save(const std::filesystem::path& path, const AnyArray& array);
+
+/// Reads a .npy file of any version, byte order and axis order. Throws `FormatError` if it is
+/// missing or malformed, or holds a type that kiln lacks.
+inline AnyArray load(const std::filesystem::path& path, const Placement& placement = {}) {
+  return AnyArray(detail::untyped::load(path, std::nullopt, placement));
+}
+
+/// Converts nothing: throws `TypeError` unless the file holds `T`s.
+template <Element T>
+Array<T> load(const std::filesystem::path& path, const Placement& placement = {}) {
+  return Array<T>(detail::untyped::load(path, dtype_of<T>, placement));
+}
+
+/// Prints what NumPy's `str()` prints. Of over 1,000 elements, it fetches and shows only the edges.
 KILN_API std::ostream& operator<<(std::ostream& out, const AnyArray& array);
 
 }  // namespace kiln

@@ -1,0 +1,18 @@
+// Lays an array out as NumPy's str() does: nested brackets, wrapped lines and summaries.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "core/layout.hpp"
+
+namespace kiln::io {
+
+/// The elements that the text shows, in its order: all, or the edges of a large array.
+Layout shown_elements(const Layout& layout);
+
+/// The text of an array of this type and shape, given the dense bytes of its `shown_elements`.
+std::string array_text(DType type, const Shape& shape, std::span<const std::byte> shown);
+
+}  // namespace kiln::io
