@@ -1,0 +1,58 @@
+// The benchmark's three tables, and what they share: options and the clock.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace bench {
+
+struct Options {
+  std::vector<std::string> filters;
+  int repeats = 5;
+  std::int64_t shrink = 1;
+  int pause_ms = 200;
+
+  /// Whether the name contains one of the filters, if there are any.
+  bool selects(std::string_view name) const {
+    const auto matches = [&](const std::string& filter) { return name.find(filter) != name.npos; };
+    return filters.empty() || std::ranges::any_of(filters, matches);
+  }
+};
+
+/// The least time per call, in milliseconds, over `options.repeats` samples.
+double best_time(const Options& options, const auto& call) {
+  const auto sample = [&](std::int64_t calls) {
+    const auto start = std::chrono::steady_clock::now();
+    for (std::int64_t i = 0; i < calls; ++i) call();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
+  };
+  // The last racer's idle threads spin for a while.
+  std::this_thread::sleep_for(std::chrono::milliseconds(options.pause_ms));
+
+  // Finding a number of calls that the clock can resolve also warms the racer.
+  constexpr double least_sample_ms = 10;
+  call();
+  std::int64_t calls = 1;
+  while (sample(calls) < least_sample_ms) calls *= 2;
+
+  double best = sample(calls);
+  for (int repeat = 1; repeat < options.repeats; ++repeat) best = std::min(best, sample(calls));
+  return best / static_cast<double>(calls);
+}
+
+// Each prints a table of the rows that the options select, and throws if a result is wrong.
+
+/// kiln against hand-fused loops and Eigen.
+void race_workloads(const Options& options);
+/// Programs without `eval` against the same with it.
+void race_programs(const Options& options);
+/// Compiling a file that uses kiln against compiling the same with Eigen.
+void race_compilers(const Options& options);
+
+}  // namespace bench
