@@ -1,0 +1,77 @@
+# The everyday commands. Each installs the Debian packages that it needs, then drives CMake.
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+FILE ?=
+K ?= 10
+ARGS ?=
+# Debian's own, since that is the one to which python3-venv belongs.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+RELEASE := build/release
+VENV := build/venv
+CXX_FILES = $(shell find include src tests tools examples bench -name '*.[ch]pp')
+PYTHON_FOLDERS := scripts tests/scripts
+
+configure = cmake --preset $(1) --log-level=WARNING >/dev/null
+build = $(call configure,$(1)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
+
+.PHONY: help deps demo test test-long test-sanitize bench lint format clean
+.NOTPARALLEL:
+
+help: ## List these commands
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+deps: ## Install the packages of every command below
+	@scripts/deps.sh build bench test format lint
+
+demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
+	@scripts/deps.sh build
+	@$(call build,release,kmeans $(if $(FILE),,blobs))
+ifeq ($(FILE),)
+	$(RELEASE)/examples/blobs $(RELEASE)/examples/blobs.npy
+endif
+	$(RELEASE)/examples/kmeans "$(or $(FILE),$(RELEASE)/examples/blobs.npy)" "$(K)"
+
+test: ## Run the test suite on every device
+	@scripts/deps.sh build bench test
+	@$(call build,release,all)
+	@ctest --preset release
+
+test-long: ## Run the exhaustive sweeps
+	@scripts/deps.sh build test
+	@$(call build,release,kiln_long_tests)
+	@ctest --preset long
+
+test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@scripts/deps.sh build test
+	@$(call build,sanitize,kiln_tests)
+	@ctest --preset sanitize
+
+bench: ## Race kiln against hand-fused loops and Eigen; ARGS=--help lists the options
+	@scripts/deps.sh build bench
+	@$(call build,release,kiln_bench)
+	$(RELEASE)/bin/kiln_bench $(ARGS)
+
+lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the C++
+	@scripts/deps.sh build bench test format lint
+	@echo clang-format-19 --dry-run && clang-format-19 --dry-run --Werror $(CXX_FILES)
+	$(PYTHON) scripts/check_layers.py
+	$(VENV)/bin/ruff format --check $(PYTHON_FOLDERS)
+	$(VENV)/bin/ruff check $(PYTHON_FOLDERS)
+	$(VENV)/bin/mypy $(PYTHON_FOLDERS)
+	@$(call configure,lint)
+	$(PYTHON) scripts/tidy.py --jobs $(JOBS) build/lint $(ARGS)
+
+format: $(VENV)/installed ## Format the C++ and the Python
+	@scripts/deps.sh format
+	@clang-format-19 -i $(CXX_FILES)
+	@$(VENV)/bin/ruff format $(PYTHON_FOLDERS)
+
+clean: ## Remove everything that was built
+	rm -rf build
+
+$(VENV)/installed: scripts/requirements.txt
+	@scripts/deps.sh format
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

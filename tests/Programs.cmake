@@ -1,0 +1,45 @@
+# Tests of whole programs: the examples, the command, the benchmark, the package and the scripts.
+
+set(KILN_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "A folder with digits.npy; the tests that read it are skipped without it")
+
+if(TARGET kmeans)
+  add_dependencies(kiln_examples_tests kmeans)
+  target_compile_definitions(kiln_examples_tests PRIVATE KILN_KMEANS="$<TARGET_FILE:kmeans>")
+
+  # The expected figures are scikit-learn's.
+  foreach(device IN ITEMS cpu opencl:0)
+    string(REGEX MATCH "^[a-z]+" backend ${device})
+    set(name kmeans_digits_${backend})
+    kiln_add_test(${name} programs sh -c
+      [[test -f "$2" && exec "$@" || echo "skipped: $2 is absent"]]
+      sh $<TARGET_FILE:kmeans> ${KILN_TEST_DATA}/digits.npy 10)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KILN_DEVICE=${device})
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: "
+      PASS_REGULAR_EXPRESSION
+      "device: +${device} .*inertia: +1167859\\.384\nsizes: +179 120 89 178 163 370 181 199 164 154\n")
+  endforeach()
+endif()
+
+if(TARGET kiln_command)
+  add_dependencies(kiln_tools_tests kiln_command)
+  target_compile_definitions(kiln_tools_tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_command>")
+endif()
+
+if(TARGET kiln_bench)
+  # It fails if its racers disagree; the times mean nothing at this size.
+  kiln_add_test(bench programs $<TARGET_FILE:kiln_bench> --shrink=256 --repeats=1 --pause=0
+                --tables=workloads,programs)
+endif()
+
+kiln_add_test(package programs ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
+  -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+  -DHAS_COMMAND=$<TARGET_EXISTS:kiln_command> -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+# The test builds this itself; the target tells editors and clang-tidy its flags.
+add_library(kiln_consumer OBJECT EXCLUDE_FROM_ALL package/consumer.cpp)
+target_link_libraries(kiln_consumer PRIVATE kiln::kiln)
+
+find_program(KILN_PYTHON python3)
+if(KILN_PYTHON)
+  kiln_add_test(scripts programs ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_layers_test.py)
+endif()

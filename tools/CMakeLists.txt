@@ -1,0 +1,17 @@
+# The kiln command.
+
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  message(STATUS "kiln: the kiln command is off, as CLI11 was not found")
+  return()
+endif()
+
+add_executable(kiln_command kiln.cpp)
+target_link_libraries(kiln_command PRIVATE kiln::kiln CLI11::CLI11 fmt::fmt)
+target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+# CLI11 takes several times longer to compile with optimisation, and nothing here is hot.
+target_compile_options(kiln_command PRIVATE -O0)
+
+file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln INSTALL_RPATH $ORIGIN/${to_library})
+install(TARGETS kiln_command)
