@@ -16,7 +16,9 @@ function(kiln_add_backend name)
     # The expression keeps multi-configuration generators from adding a folder.
     LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/kiln>
     LINK_DEPENDS ${exports}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH_USE_LINK_PATH ON
+    # Otherwise the built module gets an empty entry, which searches the working directory.
+    BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln)
 endfunction()
 
@@ -42,7 +44,7 @@ if(KILN_LLVM_INCLUDE_DIR AND KILN_LLVM_LIBRARY AND KILN_SLEEF_LIBRARY)
   target_include_directories(kiln_backend_cpu SYSTEM PRIVATE ${KILN_LLVM_INCLUDE_DIR})
   # Only generated code calls SLEEF and libm, so the linker must be told to keep them.
   target_link_libraries(kiln_backend_cpu PRIVATE ${KILN_LLVM_LIBRARY}
-    -Wl,--push-state,--no-as-needed ${KILN_SLEEF_LIBRARY} m -Wl,--pop-state)
+    -Wl,--push-state,--no-as-needed ${KILN_SLEEF_LIBRARY} -Wl,-lm,--pop-state)
 else()
   message(STATUS "kiln: skipping the cpu backend, which needs llvm-19-dev and libsleef-dev")
 endif()
