@@ -50,8 +50,8 @@ void publish_stores() { std::atomic_thread_fence(std::memory_order_release); }
 
 /// Long enough to bridge the gap between a loop's launches, for which waking would cost more.
 constexpr std::chrono::microseconds spin_time{100};
-/// A share is claimed in this many runs at most, which bounds both the claims and the imbalance.
-constexpr std::int64_t runs_per_share = 128;
+/// A share is cut into this many runs of groups at most, which bounds the imbalance at the end.
+constexpr std::int64_t runs_per_share = 256;
 /// Two cache lines, since they are fetched in pairs.
 constexpr std::size_t isolated = 128;
 
@@ -88,10 +88,12 @@ class alignas(isolated) Share {
  public:
   void assign(Runs runs) { runs_.store(runs, std::memory_order_relaxed); }
 
-  std::optional<std::uint32_t> take_first() {
+  /// Claims shrink with the share: few of them are needed, yet threads finish close together.
+  std::optional<Runs> take_front_eighth() {
     Runs seen = runs_.load(std::memory_order_relaxed);
     while (seen.begin < seen.end) {
-      if (replace(seen, {seen.begin + 1, seen.end})) return seen.begin;
+      const std::uint32_t cut = seen.begin + ((seen.end - seen.begin + 7) / 8);
+      if (replace(seen, {cut, seen.end})) return Runs{seen.begin, cut};
     }
     return std::nullopt;
   }
@@ -174,9 +176,9 @@ class ThreadPool {
 
   void work(std::size_t index, void* local_memory) {
     do {
-      while (const auto run = shares_[index].take_first()) {
-        const std::int64_t begin = *run * groups_per_run_;
-        job_.run(job_.context, begin, std::min(begin + groups_per_run_, job_.groups), local_memory);
+      while (const auto runs = shares_[index].take_front_eighth()) {
+        job_.run(job_.context, runs->begin * groups_per_run_,
+                 std::min(runs->end * groups_per_run_, job_.groups), local_memory);
       }
     } while (steal(index));
     publish_stores();
