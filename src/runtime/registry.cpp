@@ -72,8 +72,10 @@ Device& Registry::best() {
 
 std::vector<Device*> Registry::devices() {
   for (Slot& slot : slots_) open(slot);
-  std::vector<Device*> result = opened_devices();
-  std::ranges::stable_sort(result, {}, rank);
+  std::vector<Device*> result;
+  for (Device* device : opened_devices()) {
+    result.insert(std::ranges::upper_bound(result, rank(device), {}, rank), device);
+  }
   return result;
 }
 

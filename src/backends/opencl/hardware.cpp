@@ -125,6 +125,7 @@ std::vector<Hardware> find_hardware() {
   if (platforms.empty()) {
     fail<DeviceError>("no OpenCL driver is installed; install the GPU's own, or pocl-opencl-icd");
   }
+  const auto is_gpu = [](const Hardware& one) { return one.description.is_gpu; };
   std::vector<Hardware> found;
   std::string obstacles;
   for (cl_platform_id platform : platforms) {
@@ -132,12 +133,13 @@ std::vector<Hardware> find_hardware() {
       if (const char* reason = obstacle(device)) {
         obstacles += fmt::format("; {} {}", text_property(device, CL_DEVICE_NAME), reason);
       } else {
-        found.push_back(inspect(platform, device));
+        Hardware hardware = inspect(platform, device);
+        const auto place = is_gpu(hardware) ? std::ranges::find_if_not(found, is_gpu) : found.end();
+        found.insert(place, std::move(hardware));
       }
     }
   }
   if (found.empty()) fail<DeviceError>("no OpenCL driver has a usable device{}", obstacles);
-  std::ranges::stable_partition(found, [](const Hardware& one) { return one.description.is_gpu; });
   return found;
 }
 
