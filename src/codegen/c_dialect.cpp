@@ -17,12 +17,29 @@ constexpr CDialect opencl{
     .global_pointer = "global ",
     .local_pointer = "local ",
     .restrict_keyword = "restrict",
+    .passes_offsets = true,
     .local_buffer = "local char {name}[{bytes}] __attribute__((aligned(64)))",
     .group_id = "get_group_id(0)",
     .item_id = "get_local_id(0)",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     .bitcast = "as_{type}({value})",
     .atomic_add = "atomic_add((volatile {space}{type}*)({address}), {value})",
+};
+
+constexpr CDialect cuda{
+    .types = {"bool", "signed char", "short", "int", "long long", "unsigned char", "unsigned short",
+              "unsigned", "unsigned long long", "", "", "float", "double", "", ""},
+    .preamble =
+        "template <class To, class From>\n"
+        "__device__ To bit_cast(From from) { To to; memcpy(&to, &from, sizeof to); return to; }\n",
+    .function = "extern \"C\" __global__ void __launch_bounds__({group_size}) {name}",
+    .restrict_keyword = "__restrict__",
+    .local_buffer = "__shared__ __align__(64) char {name}[{bytes}]",
+    .group_id = "blockIdx.x",
+    .item_id = "threadIdx.x",
+    .barrier = "__syncthreads()",
+    .bitcast = "bit_cast<{type}>({value})",
+    .atomic_add = "atomicAdd(({type}*)({address}), {value})",
 };
 
 }  // namespace
@@ -34,8 +51,8 @@ std::string_view CDialect::spell(DType type) const {
 }
 
 const CDialect& c_dialect(Dialect dialect) {
-  if (dialect != Dialect::opencl) fail<std::logic_error>("print_c: the target does not compile C");
-  return opencl;
+  if (dialect == Dialect::llvm) fail<std::logic_error>("print_c: the target does not compile C");
+  return dialect == Dialect::cuda ? cuda : opencl;
 }
 
 }  // namespace kiln::codegen

@@ -19,6 +19,7 @@ struct CDialect {
   std::string_view global_pointer;  ///< What qualifies the type that a pointer points to.
   std::string_view local_pointer;
   std::string_view restrict_keyword;
+  bool passes_offsets = false;  ///< Whether a byte offset follows each buffer among the arguments.
   std::string_view local_buffer;  ///< {name}, {bytes}: declares chars on a 64-byte boundary.
   std::string_view group_id;
   std::string_view item_id;

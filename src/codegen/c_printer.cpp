@@ -93,8 +93,10 @@ class CPrinter {
       // Written memory may be another argument's too, and other items change it at barriers.
       const std::string promise =
           buffer(i).written ? "" : fmt::format(" {}", dialect_->restrict_keyword);
-      list.push_back(fmt::format("{0}{1} base{2}, {3} start{2}", pointer_to("char", buffer(i)),
-                                 promise, i, spell(DType::int64)));
+      const std::string type = pointer_to("char", buffer(i)) + promise;
+      list.push_back(dialect_->passes_offsets
+                         ? fmt::format("{0} base{1}, {2} start{1}", type, i, spell(DType::int64))
+                         : fmt::format("{} buffer{}", type, i));
     }
     for (std::size_t i = 0; i < signature.scalars.size(); ++i) {
       list.push_back(fmt::format("{} scalar{}", spell(stored_type(signature.scalars[i])), i));
@@ -105,6 +107,7 @@ class CPrinter {
   void declare_buffers() {
     for (std::size_t i = 0; i < kernel_->signature.buffers.size(); ++i) {
       if (buffer(i).space == ir::Space::global) {
+        if (!dialect_->passes_offsets) continue;
         line("{0} buffer{1} = base{1} + start{1};", pointer_to("char", buffer(i)), i);
       } else {
         line("{};", fmt::format(fmt::runtime(dialect_->local_buffer),

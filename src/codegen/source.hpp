@@ -15,6 +15,8 @@ namespace kiln::codegen {
 ///   data layout or processor.
 /// - OpenCL C: each buffer is a `global char*` followed by a `long` offset in bytes. Each scalar
 ///   has its own size, and a bool is a `uchar`. Local memory is declared in the text.
+/// - CUDA C: an `extern "C" __global__` function without includes, to be compiled with
+///   `--fmad=false`. Each buffer is one pointer; scalars and shared memory are as in OpenCL C.
 inline constexpr const char* entry_point = "kiln_kernel";
 
 struct Source {

@@ -6,7 +6,7 @@
 namespace kiln::codegen {
 
 /// The language that a device's backend compiles.
-enum class Dialect : std::uint8_t { llvm, opencl };
+enum class Dialect : std::uint8_t { llvm, opencl, cuda };
 
 struct Target {
   Dialect dialect = Dialect::llvm;
@@ -22,6 +22,8 @@ struct Target {
   // GPUs.
   int group_size = 1;  ///< Items per group in generated kernels; a power of two.
   int compute_units = 1;
+  int resident_items = 1024;  ///< The most that one compute unit runs at a time.
+  int warp_size = 1;          ///< The items that can exchange values by shuffles.
   std::int64_t local_bytes = 0;
 
   bool is_cpu() const { return dialect == Dialect::llvm; }
