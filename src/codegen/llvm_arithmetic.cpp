@@ -85,6 +85,29 @@ Operand absolute(Function& function, const Operand& a) {
   return intrinsic(function, "abs", {a, constant({DType::bool_}, 0)});
 }
 
+// LLVM's own vector division is no use here. It divides lane by lane, and LLVM 19 miscompiles it
+// where the divisor is selected from a constant with a zero in a lane that is not chosen.
+Operand divide_vectors(Function& function, Op op, const Operand& a, const Operand& b) {
+  const DType type = a.type.element;
+  if (itemsize(type) == 8) {
+    Operand result{a.type, "poison"};
+    for (int lane = 0; lane < a.type.lanes; ++lane) {
+      const Operand dividend = function.extract(a, lane);
+      const Operand scalar = binary(function, op, dividend, function.extract(b, lane));
+      result = function.compute(a.type, "insertelement {}, {}, i32 {}", result, scalar, lane);
+    }
+    return result;
+  }
+  // With more significant bits than the operands have, rounding cannot reach the next integer.
+  const DType real = itemsize(type) == 4 ? DType::float64 : DType::float32;
+  const Operand dividend = convert(function, a, real);
+  const Operand ratio = binary(function, Op::divide, dividend, convert(function, b, real));
+  const Operand quotient = convert(function, ratio, type);
+  return op == Op::quotient
+             ? quotient
+             : binary(function, Op::subtract, a, binary(function, Op::multiply, quotient, b));
+}
+
 }  // namespace
 
 Operand convert(Function& function, const Operand& operand, DType to) {
@@ -115,6 +138,10 @@ Operand print_arithmetic(Function& function, const ir::Instruction& instruction)
     case Op::negate:
       if (is_floating(type.element)) return function.compute(type, "fneg {}", a);
       return binary(function, Op::subtract, constant(type, 0), a);
+    case Op::quotient:
+    case Op::modulo:
+      if (type.lanes == 1 || last_is_constant) return binary(function, op, a, b);
+      return divide_vectors(function, op, a, b);
     case Op::abs: return absolute(function, a);
     case Op::minimum:
     case Op::maximum:

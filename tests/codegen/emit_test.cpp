@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -90,6 +89,37 @@ TEST(CpuArithmetic, MinimumAndMaximumPropagateNaNFromEitherSide) {
   const std::vector<float> expected{1, 2, nan, nan, 3,   4,   nan, nan,
                                     2, 4, nan, 2,   nan, nan, nan, nan};
   EXPECT_THAT(results, testing::Pointwise(testing::NanSensitiveFloatEq(), expected));
+}
+
+TEST(CpuArithmetic, IntegerDivisionIsExactAtTheEndsOfEachRange) {
+  for (const DType type :
+       {DType::int8, DType::uint8, DType::int16, DType::uint16, DType::int32, DType::uint32}) {
+    const std::int64_t span = std::int64_t{1} << 8 * itemsize(type);
+    const std::int64_t low = is_signed_integer(type) ? -span / 2 : 0;
+    const std::int64_t high = low + span - 1;
+    const std::vector<std::int64_t> edges{low,      low + 1,  low / 3,      1,        3,
+                                          high / 3, high / 2, high / 2 + 1, high - 1, high};
+    std::vector<std::int64_t> pairs;
+    std::vector<std::int64_t> expected;
+    for (const std::int64_t a : edges) {
+      for (const std::int64_t b : edges) {
+        if (b == 0) continue;
+        pairs.insert(pairs.end(), {a, b});
+        expected.insert(expected.end(), {a / b, a % b});
+      }
+    }
+
+    KernelWriter writer;
+    const auto data = writer.output();
+    writer.for_each(writer.argument(), 8, [&](Term i) {
+      const Term a = writer.get(data, DType::int64, 2 * i).cast(type);
+      const Term b = writer.get(data, DType::int64, 2 * i + 1).cast(type);
+      writer.set(data, 2 * i, (a / b).cast(DType::int64));
+      writer.set(data, 2 * i + 1, (a % b).cast(DType::int64));
+    });
+    run_kernel(writer.finish(), {{.lanes = 8}, {pairs}, {std::ssize(pairs) / 2}});
+    EXPECT_EQ(pairs, expected) << type;
+  }
 }
 
 TEST(CpuArithmetic, FloatConstantsKeepEveryBit) {

@@ -115,6 +115,18 @@ TEST(Vectorise, InactiveLanesDoNotTrapOnOverflowingDivision) {
   EXPECT_THAT(values, testing::ElementsAre(-5, min, 6, min));
 }
 
+TEST(Vectorise, DividesByTheLaneUnderAMaskThatDependsOnData) {
+  KernelWriter writer;
+  const auto data = writer.output();
+  const Term lane = writer.term(writer.lane_id());
+  const Term x = writer.get(data, DType::int64, lane);
+  writer.when((x > 0) & not_equal(lane, 0), [&] { writer.set(data, lane, x / lane); });
+
+  std::vector<std::int64_t> values{60, -60, 60, 60};
+  run_kernel(writer.finish(), {{.lanes = 4}, {values}});
+  EXPECT_THAT(values, testing::ElementsAre(60, -60, 30, 20));
+}
+
 TEST(Vectorise, ANarrowCounterWrapsBeforeItIsWidened) {
   KernelWriter writer;
   const Term lane = writer.term(writer.lane_id());
