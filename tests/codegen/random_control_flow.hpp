@@ -1,0 +1,11 @@
+// Checks random nests of branches, loops and barriers against the host.
+#pragma once
+
+#include "codegen/emit.hpp"
+
+namespace kiln::codegen {
+
+/// Runs one program on the CPU. It has barriers only if the shape has items.
+void check_random_control_flow(unsigned seed, GroupShape shape);
+
+}  // namespace kiln::codegen
