@@ -11,7 +11,7 @@ include(cmake/Install.cmake)
 
 # A backend whose dependencies are absent has no target. Whatever uses the library needs the rest.
 set(kiln_modules)
-foreach(module IN ITEMS kiln_backend_cpu kiln_backend_opencl)
+foreach(module IN ITEMS kiln_backend_cpu kiln_backend_opencl kiln_backend_cuda)
   if(TARGET ${module})
     list(APPEND kiln_modules ${module})
     add_dependencies(kiln ${module})

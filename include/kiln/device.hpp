@@ -46,7 +46,7 @@ class KILN_API Device {
   explicit Device(runtime::Device& device) : device_(&device) {}
   runtime::Device& internal() const { return *device_; }
 
-  /// What `device()` and `KILN_DEVICE` accept: "cpu", "opencl:0".
+  /// What `device()` and `KILN_DEVICE` accept: "cpu", "cuda:0", "opencl:0".
   const std::string& id() const;
   /// The maker's name for the hardware.
   const std::string& name() const;
@@ -69,7 +69,7 @@ KILN_API std::vector<Device> devices();
 
 /// Whether one of kiln's backends works on this machine.
 struct BackendStatus {
-  std::string name;  ///< "cpu", "opencl".
+  std::string name;  ///< "cpu", "cuda", "opencl".
   bool available = false;
   /// For people to read: what an available backend runs on, or else why it is off.
   std::string detail;

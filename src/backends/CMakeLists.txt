@@ -59,3 +59,25 @@ if(KILN_OPENCL_INCLUDE_DIR AND KILN_OPENCL_LIBRARY)
 else()
   message(STATUS "kiln: skipping the opencl backend, which needs ocl-icd-opencl-dev")
 endif()
+
+# The driver and NVRTC are loaded at run time, so their headers are all that the build needs.
+find_program(KILN_NVCC nvcc DOC "Shows where the CUDA toolkit is; it is never run")
+if(KILN_NVCC)
+  file(REAL_PATH ${KILN_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH toolkit_programs)
+  cmake_path(GET toolkit_programs PARENT_PATH toolkit)
+endif()
+find_path(KILN_CUDA_INCLUDE_DIR cudaTypedefs.h
+  HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${toolkit}
+  PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
+if(KILN_CUDA_INCLUDE_DIR AND EXISTS ${KILN_CUDA_INCLUDE_DIR}/nvrtc.h)
+  file(STRINGS ${KILN_CUDA_INCLUDE_DIR}/cudaTypedefs.h has_cuda_12
+    REGEX PFN_cuGetProcAddress_v12000)
+endif()
+
+if(has_cuda_12)
+  kiln_add_backend(cuda)
+  target_include_directories(kiln_backend_cuda SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
+else()
+  message(STATUS "kiln: skipping the cuda backend, which needs the headers of CUDA 12 or newer")
+endif()

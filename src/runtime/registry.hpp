@@ -58,7 +58,7 @@ class Registry {
   Opener opener_;
   DiskCache disk_;
   /// In order of preference for their GPUs.
-  std::array<Slot, 2> slots_{{{.name = "opencl"}, {.name = "cpu"}}};
+  std::array<Slot, 3> slots_{{{.name = "cuda"}, {.name = "opencl"}, {.name = "cpu"}}};
 };
 
 }  // namespace kiln::runtime

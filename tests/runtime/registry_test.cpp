@@ -25,6 +25,7 @@ class Registries : public testing::Test {
  protected:
   backend::Backend open(std::string_view name) {
     opened_.emplace_back(name);
+    if (name == "cuda" && !has_cuda_) throw DeviceError("no card");
     if (name == broken_) throw DeviceError("its driver is missing");
     backend::Backend backend{.detail = "a mock"};
     const auto add = [&](bool is_gpu) {
@@ -32,10 +33,11 @@ class Registries : public testing::Test {
           std::make_unique<MockDriver>(state_, backend::Description{.is_gpu = is_gpu}));
     };
     if (name == "opencl" && has_gpu_) add(true);
-    add(false);
+    add(name == "cuda");
     return backend;
   }
 
+  bool has_cuda_ = false;
   bool has_gpu_ = false;
   std::string broken_;
   std::vector<std::string> opened_;
@@ -52,10 +54,16 @@ TEST_F(Registries, NamingADeviceOpensItsBackendAloneAndOnce) {
 TEST_F(Registries, AGpuIsBestAndNeedsNoOtherBackend) {
   has_gpu_ = true;
   EXPECT_EQ(registry_.best().id(), "opencl:0");
-  EXPECT_THAT(opened_, ElementsAre("opencl"));
+  EXPECT_THAT(opened_, ElementsAre("cuda", "opencl"));
   std::vector<std::string> ids;
   for (const Device* device : registry_.devices()) ids.push_back(device->id());
   EXPECT_THAT(ids, ElementsAre("opencl:0", "cpu", "opencl:1"));
+}
+
+TEST_F(Registries, CudaIsPreferredToOpenCl) {
+  has_cuda_ = has_gpu_ = true;
+  EXPECT_EQ(registry_.best().id(), "cuda:0");
+  EXPECT_THAT(opened_, ElementsAre("cuda"));
 }
 
 TEST_F(Registries, WithoutAGpuTheCpuIsBest) { EXPECT_EQ(registry_.best().id(), "cpu"); }
@@ -63,8 +71,9 @@ TEST_F(Registries, WithoutAGpuTheCpuIsBest) { EXPECT_EQ(registry_.best().id(), "
 TEST_F(Registries, AnOpenClCpuIsUsedOnlyByName) {
   broken_ = "cpu";
   EXPECT_THAT([&] { registry_.best(); },
-              ThrowsMessage<DeviceError>(HasSubstr(
-                  "choose from opencl:0; the cpu backend is off: its driver is missing")));
+              ThrowsMessage<DeviceError>(
+                  HasSubstr("choose from opencl:0; the cuda backend is off: no card; "
+                            "the cpu backend is off: its driver is missing")));
   EXPECT_EQ(registry_.find("opencl:0").id(), "opencl:0");
 }
 
@@ -72,16 +81,18 @@ TEST_F(Registries, ABrokenBackendDisablesItselfAlone) {
   broken_ = "opencl";
   EXPECT_EQ(registry_.best().id(), "cpu");
   EXPECT_THAT(registry_.statuses(),
-              ElementsAre(testing::FieldsAre("opencl", false, "its driver is missing"),
+              ElementsAre(testing::FieldsAre("cuda", false, "no card"),
+                          testing::FieldsAre("opencl", false, "its driver is missing"),
                           testing::FieldsAre("cpu", true, "a mock")));
-  EXPECT_THAT(opened_, ElementsAre("opencl", "cpu"));
+  EXPECT_THAT(opened_, ElementsAre("cuda", "opencl", "cpu"));
 }
 
 TEST_F(Registries, AnAbsentDeviceListsThoseThatExist) {
   for (const std::string id : {"cuda:0", "opencl:1", "opencl", "opencl:-1", "cpu:0", "CPU", ""}) {
     EXPECT_THAT([&] { registry_.find(id); },
                 ThrowsMessage<DeviceError>("device: there is no device \"" + id +
-                                           "\"; choose from cpu, opencl:0"));
+                                           "\"; choose from cpu, opencl:0; "
+                                           "the cuda backend is off: no card"));
   }
 }
 
