@@ -48,13 +48,17 @@ Exact exact_sum(Term a, Term b) {
   return {sum, (a - (sum - part)) + (b - part)};
 }
 
-/// `offset + |z|²`, as if in twice the precision.
+/// `offset + |z|²`, accurate even where nearly all of it cancels.
 Term norm_plus(Complex z, Term offset) {
   const Exact xx = exact_square(z.real);
   const Exact yy = exact_square(z.imag);
   const Exact norm = exact_sum(xx.value, yy.value);
-  const Exact total = exact_sum(norm.value, offset);
-  return total.value + norm.error + xx.error + yy.error + total.error;
+  Exact total = exact_sum(norm.value, offset);
+  for (const Term lost : {norm.error, xx.error, yy.error}) {
+    const Exact next = exact_sum(total.value, lost);
+    total = {next.value, total.error + next.error};
+  }
+  return total.value + total.error;
 }
 
 /// `log z`, given `|z|² - 1`, which is used only near the unit circle.
@@ -123,8 +127,9 @@ Complex atanh(Complex z) {
                             0.5 * atan2(2 * y, gap * (1 + x) - y * y)};
 
   const Term half_size = hypot(x * 0.5, y * 0.5);
-  const Complex reciprocal = {select(is_infinite(half_size), 0, x / half_size * 0.25 / half_size),
-                              select(is_nan(y), y, copysign(std::numbers::pi / 2, y))};
+  const Complex reciprocal = {
+      select(is_infinite(half_size), 0, x / half_size * 0.25 / half_size),
+      select(is_nan(half_size) | is_nan(y), x + y, copysign(std::numbers::pi / 2, y))};
   const Complex result = select(is_huge(z), reciprocal, ordinary);
 
   // Beside the pole, y² may underflow.

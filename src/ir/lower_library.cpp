@@ -1,5 +1,4 @@
-// Expands library operations inline, and completes the ones that SLEEF gives only for part of the
-// range.
+// Expands library operations inline, and completes those that SLEEF gives for part of the range.
 #include <numbers>
 
 #include "ir/float_terms.hpp"
@@ -11,11 +10,15 @@ namespace kiln::ir {
 namespace {
 
 // SLEEF's `sinh` and `cosh` overflow where `exp` does, its `asinh` and `acosh` where the square
-// does, its `log1p` a little before infinity, and its `fmod` where the quotient does.
+// does, its `log1p` a little before infinity, and its `fmod` where the quotient does. Its `tan`,
+// `asinh` and `log1p` lose the smallest subnormals, sign and all.
 bool has_short_range(Op op) {
   return op == Op::sinh || op == Op::cosh || op == Op::asinh || op == Op::acosh ||
-         op == Op::log1p || op == Op::fmod;
+         op == Op::log1p || op == Op::fmod || op == Op::tan;
 }
+
+/// For a function whose slope at 0 is 1.
+Term keeping_tiny(Op op, Term x) { return select(abs(x) < 0x1p-60, x, x.apply(op)); }
 
 Term full_hyperbolic(Op op, Term x) {
   const Term is_large = abs(x) > (is_single(x) ? 88 : 709);
@@ -37,10 +40,12 @@ Term over_full_range(Op op, Term x, Term y) {
   const auto log_of_double = [&] { return abs(x).apply(Op::log) + std::numbers::ln2; };
   switch (op) {
     case Op::fmod: return full_fmod(x, y);
-    case Op::log1p: return except_where(x > large, x.apply(op), [&] { return x.apply(Op::log); });
+    case Op::tan: return keeping_tiny(op, x);
+    case Op::log1p:
+      return except_where(x > large, keeping_tiny(op, x), [&] { return x.apply(Op::log); });
     case Op::acosh: return except_where(x > large, x.apply(op), log_of_double);
     case Op::asinh:
-      return except_where(abs(x) > large, x.apply(op),
+      return except_where(abs(x) > large, keeping_tiny(op, x),
                           [&] { return copysign(log_of_double(), x); });
     default: return full_hyperbolic(op, x);
   }
