@@ -65,7 +65,7 @@ TEST_F(Streams, AWriteWaitsForReadersOnEveryOtherStream) {
 }
 
 TEST_F(Streams, ARecycledBlockIsNotOverwrittenWhileAnotherStreamReadsIt) {
-  auto x = filled(b_, 7000);
+  auto x = filled(a_, 7000);
   const auto total = filled(b_, 0);
   add(b_, total, x);
   const backend::Memory block = x->memory();
