@@ -41,6 +41,8 @@ codegen::Target target_of(const Driver& driver, CUdevice device) {
           .cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
           .group_size = static_cast<int>(std::bit_floor(group_size)),
           .compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .resident_items = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+          .warp_size = get(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
           .local_bytes =
               std::min(static_shared_bytes, get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK))};
 }
