@@ -6,9 +6,10 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
-add_executable(kiln_command kiln.cpp)
-target_link_libraries(kiln_command PRIVATE kiln::kiln CLI11::CLI11 fmt::fmt)
-target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+add_executable(kiln_command checks.cpp kiln.cpp report.cpp)
+target_link_libraries(kiln_command PRIVATE kiln::kiln CLI11::CLI11 fmt::fmt Threads::Threads)
+target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}"
+  KILN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 # CLI11 takes several times longer to compile with optimisation, and nothing here is hot.
 target_compile_options(kiln_command PRIVATE -O0)
 

@@ -1,41 +1,26 @@
-// The kiln command: what the library finds on this machine.
-#include <fmt/core.h>
-
+// The kiln command: what the library finds on this machine, and whether it works.
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <string>
+#include <vector>
 
-#include "kiln/device.hpp"
-
-namespace {
-
-void print_info() {
-  fmt::print("kiln {}\n\nBackends\n", KILN_VERSION);
-  for (const kiln::BackendStatus& backend : kiln::backends()) {
-    fmt::print("  {:<10}{:<5}{}\n", backend.name, backend.available ? "on" : "off", backend.detail);
-  }
-
-  fmt::print("\nDevices, best first\n");
-  for (const kiln::Device device : kiln::devices()) {
-    const double gibibytes = static_cast<double>(device.memory_bytes()) / (1 << 30);
-    fmt::print("  {:<10}{}, {:.1f} GiB{}\n", device.id(), device.name(), gibibytes,
-               device.has_float64() ? "" : ", no float64");
-  }
-
-  // Last, because it throws if KILN_DEVICE names an absent device, and the lists help to mend that.
-  fmt::print("\nDefault device: {}\n", kiln::default_device().id());
-}
-
-}  // namespace
+#include "report.hpp"
 
 int main(int argc, char** argv) try {
   CLI::App app("Fused N-dimensional arrays for CPUs and GPUs", "kiln");
   app.set_version_flag("--version", "kiln " KILN_VERSION);
   app.require_subcommand(1);
   app.add_subcommand("info", "List the devices, and say why a backend is off")
-      ->callback(print_info);
+      ->callback(tool::print_info);
+
+  bool passed = true;
+  std::vector<std::string> devices;
+  app.add_subcommand("check", "Test each device, and print a report for a bug tracker")
+      ->callback([&] { passed = tool::print_self_test(devices); })
+      ->add_option("devices", devices, "Test only these, such as cuda:0");
   CLI11_PARSE(app, argc, argv);
-  return 0;
+  return passed ? 0 : 1;
 } catch (const std::exception& error) {
   std::fflush(stdout);
   std::fprintf(stderr, "kiln: %s\n", error.what());
