@@ -8,12 +8,13 @@ if(TARGET kmeans)
   target_compile_definitions(kiln_examples_tests PRIVATE KILN_KMEANS="$<TARGET_FILE:kmeans>")
 
   # The expected figures are scikit-learn's.
-  foreach(device IN ITEMS cpu opencl:0)
+  foreach(device IN LISTS devices)
     string(REGEX MATCH "^[a-z]+" backend ${device})
     set(name kmeans_digits_${backend})
     kiln_add_test(${name} programs sh -c
       [[test -f "$2" && exec "$@" || echo "skipped: $2 is absent"]]
       sh $<TARGET_FILE:kmeans> ${KILN_TEST_DATA}/digits.npy 10)
+    kiln_use_simulator(${name})
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KILN_DEVICE=${device})
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: "
       PASS_REGULAR_EXPRESSION

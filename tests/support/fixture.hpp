@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "kiln/device.hpp"
 
@@ -24,15 +25,17 @@ class CpuTest : public ::testing::Test {
   DeviceScope scope_{device("cpu")};
 };
 
-inline auto every_device() { return ::testing::Values("cpu", "opencl:0"); }
+/// The devices in KILN_TEST_DEVICES, with commas between, or else "cpu" and "opencl:0".
+std::vector<std::string> tested_devices();
 
-inline std::string backend_name(const ::testing::TestParamInfo<std::string>& info) {
-  return info.param.substr(0, info.param.find(':'));
-}
+inline auto every_device() { return ::testing::ValuesIn(tested_devices()); }
+
+/// "cuda" for "cuda:0", and "cuda1" for "cuda:1".
+std::string backend_name(const ::testing::TestParamInfo<std::string>& info);
 
 }  // namespace kiln::test
 
-/// Runs a suite derived from `DeviceTest` as `Suite.Test/cpu` and `Suite.Test/opencl`.
+/// Runs a suite derived from `DeviceTest` as `Suite.Test/cpu`, `Suite.Test/opencl` and so on.
 #define KILN_ON_EVERY_DEVICE(Suite) \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::kiln::test::every_device(), ::kiln::test::backend_name)
 

@@ -1,0 +1,68 @@
+// The names of errors.
+#include "common/failure.hpp"
+
+namespace {
+
+const char* name_of(CUresult error) {
+#define KILN_NAME(name) \
+  case name: return #name
+  switch (error) {
+    KILN_NAME(CUDA_SUCCESS);
+    KILN_NAME(CUDA_ERROR_INVALID_VALUE);
+    KILN_NAME(CUDA_ERROR_OUT_OF_MEMORY);
+    KILN_NAME(CUDA_ERROR_NOT_INITIALIZED);
+    KILN_NAME(CUDA_ERROR_DEINITIALIZED);
+    KILN_NAME(CUDA_ERROR_STUB_LIBRARY);
+    KILN_NAME(CUDA_ERROR_DEVICE_UNAVAILABLE);
+    KILN_NAME(CUDA_ERROR_NO_DEVICE);
+    KILN_NAME(CUDA_ERROR_INVALID_DEVICE);
+    KILN_NAME(CUDA_ERROR_INVALID_IMAGE);
+    KILN_NAME(CUDA_ERROR_INVALID_CONTEXT);
+    KILN_NAME(CUDA_ERROR_NO_BINARY_FOR_GPU);
+    KILN_NAME(CUDA_ERROR_ECC_UNCORRECTABLE);
+    KILN_NAME(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+    KILN_NAME(CUDA_ERROR_INVALID_PTX);
+    KILN_NAME(CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+    KILN_NAME(CUDA_ERROR_FILE_NOT_FOUND);
+    KILN_NAME(CUDA_ERROR_OPERATING_SYSTEM);
+    KILN_NAME(CUDA_ERROR_INVALID_HANDLE);
+    KILN_NAME(CUDA_ERROR_NOT_FOUND);
+    KILN_NAME(CUDA_ERROR_NOT_READY);
+    KILN_NAME(CUDA_ERROR_ILLEGAL_ADDRESS);
+    KILN_NAME(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    KILN_NAME(CUDA_ERROR_LAUNCH_TIMEOUT);
+    KILN_NAME(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+    KILN_NAME(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+    KILN_NAME(CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    KILN_NAME(CUDA_ERROR_ASSERT);
+    KILN_NAME(CUDA_ERROR_HARDWARE_STACK_ERROR);
+    KILN_NAME(CUDA_ERROR_ILLEGAL_INSTRUCTION);
+    KILN_NAME(CUDA_ERROR_MISALIGNED_ADDRESS);
+    KILN_NAME(CUDA_ERROR_INVALID_ADDRESS_SPACE);
+    KILN_NAME(CUDA_ERROR_INVALID_PC);
+    KILN_NAME(CUDA_ERROR_LAUNCH_FAILED);
+    KILN_NAME(CUDA_ERROR_NOT_PERMITTED);
+    KILN_NAME(CUDA_ERROR_NOT_SUPPORTED);
+    KILN_NAME(CUDA_ERROR_SYSTEM_NOT_READY);
+    KILN_NAME(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+    KILN_NAME(CUDA_ERROR_UNKNOWN);
+    default: return nullptr;
+  }
+#undef KILN_NAME
+}
+
+CUresult answer(const char** destination, const char* text) {
+  if (destination == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *destination = text;
+  return text == nullptr ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+CUresult cuGetErrorName(CUresult error, const char** name) { return answer(name, name_of(error)); }
+
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  return answer(text, name_of(error) == nullptr ? nullptr : "reported by the simulated driver");
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
