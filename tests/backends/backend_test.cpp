@@ -1,6 +1,7 @@
 // What every backend promises the runtime.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <thread>
@@ -8,6 +9,7 @@
 #include "backends/harness.hpp"
 #include "kiln/error.hpp"
 #include "runtime/temporary_directory.hpp"
+#include "support/fixture.hpp"
 
 namespace kiln::backend {
 namespace {
@@ -37,11 +39,15 @@ class Backends : public testing::TestWithParam<Configuration> {
   runtime::Stream& stream_ = device_->current_stream();
 };
 
-INSTANTIATE_TEST_SUITE_P(All, Backends,
-                         testing::Values(Configuration{"cpu", "cpu", "KILN_THREADS", "3"},
-                                         Configuration{"opencl", "opencl"},
-                                         Configuration{"opencl_buffers", "opencl",
-                                                       "KILN_INTERNAL_OPENCL_NO_SVM", "1"}),
+std::vector<Configuration> configurations() {
+  std::vector<Configuration> all{{"cpu", "cpu", "KILN_THREADS", "3"},
+                                 {"opencl", "opencl"},
+                                 {"opencl_buffers", "opencl", "KILN_INTERNAL_OPENCL_NO_SVM", "1"}};
+  if (std::ranges::count(test::tested_devices(), "cuda:0") != 0) all.push_back({"cuda", "cuda"});
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Backends, testing::ValuesIn(configurations()),
                          testing::PrintToStringParamName());
 
 TEST_P(Backends, CopiesTouchExactlyTheirRanges) {
@@ -150,7 +156,7 @@ TEST_P(Backends, ABinaryThatTheDeviceRefusesIsReplaced) {
 
 TEST_P(Backends, BadTextGivesTheCompilersWordsAndTheNextKernelWorks) {
   const char* text = device_->target().is_cpu() ? "define i32 @kiln_kernel() { ret i32 %misspelt }"
-                                                : "kernel void kiln_kernel() { misspelt = 1; }";
+                                                : "void kiln_kernel() { misspelt = 1; }";
   EXPECT_THAT([&] { device_->program({text}); },
               testing::ThrowsMessage<DeviceError>(testing::HasSubstr("misspelt")));
   EXPECT_NE(affine(), nullptr);

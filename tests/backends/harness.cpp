@@ -38,6 +38,12 @@ kernel void kiln_kernel(global char* out, long out_offset, global char* in, long
   ((global int*)(out + out_offset))[i] = ((global int*)(in + in_offset))[i] * scale + shift;
 })";
 
+constexpr const char* affine_cuda = R"(
+extern "C" __global__ void kiln_kernel(int* out, const int* in, signed char scale, int shift) {
+  const unsigned i = blockIdx.x * 4 + threadIdx.x;
+  out[i] = in[i] * scale + shift;
+})";
+
 }  // namespace
 
 std::unique_ptr<runtime::Device> open_device(const char* backend, const char* variable,
@@ -62,7 +68,8 @@ Words download(runtime::Stream& stream, runtime::Buffer& buffer) {
 }
 
 codegen::Source affine_source(const codegen::Target& target) {
-  return {.text = target.is_cpu() ? affine_llvm : affine_opencl,
+  const char* gpu_text = target.dialect == codegen::Dialect::cuda ? affine_cuda : affine_opencl;
+  return {.text = target.is_cpu() ? affine_llvm : gpu_text,
           .buffer_count = 2,
           .scalar_bytes = {1, 4},
           .group_size = affine_group};
