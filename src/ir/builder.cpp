@@ -196,7 +196,11 @@ Value Builder::first_lane(Value value) {
 
 Value Builder::pure(Op op, DType type, int lanes, std::array<Value, 3> operands,
                     std::uint64_t immediate) {
-  return share({op, type, lanes, operands, immediate, {}}, 1, Escape::arithmetic).front();
+  // A division may trap, as a load may fault, if it is lifted out of a loop that never runs.
+  const bool may_trap = (op == Op::quotient || op == Op::modulo) && !as_integer(operands[1]);
+  return share({op, type, lanes, operands, immediate, {}}, 1,
+               may_trap ? Escape::loads : Escape::arithmetic)
+      .front();
 }
 
 Values Builder::share(const Expression& expression, int result_count, Escape needed) {

@@ -72,7 +72,8 @@ struct Region {
 /// What may move out of a loop when it does not depend on the loop.
 enum class Hoisting : std::uint8_t {
   arithmetic,
-  loads,  ///< Also loads from read-only buffers: they are in bounds even if the loop never runs.
+  /// Also integer division and loads from read-only buffers: they are safe even if it never runs.
+  loads,
 };
 
 enum class Space : std::uint8_t {

@@ -88,8 +88,14 @@ TEST_F(Building, HoistsArithmeticAsFarAsItsOperandsAllow) {
 }
 
 TEST_F(Building, HoistsNothingOutOfABranch) {
-  maybe([&] { repeat([&](Term) { keep(100 / n); }); });
+  maybe([&] { repeat([&](Term) { keep(100 / n); }, Hoisting::loads); });
   EXPECT_THAT(depths(builder.finish(), Op::quotient), ElementsAre(1));
+}
+
+TEST_F(Building, KeepsADivisionThatMayTrapInALoopThatMayNotRun) {
+  repeat([&](Term) { keep(100 / n); }, Hoisting::arithmetic);
+  repeat([&](Term) { keep(n / 100); }, Hoisting::arithmetic);
+  EXPECT_THAT(depths(builder.finish(), Op::quotient), ElementsAre(1, 0));
 }
 
 TEST_F(Building, HoistsReadOnlyLoadsWhereTheLoopAllowsIt) {
