@@ -23,6 +23,7 @@ void Survey::take(const Request& request) {
     return;
   }
   const int source = visit(*request.source->node(), request.source->view());
+  add_readers_of_retired_state();
   const int destination = add_destination();
   for (const Entry& entry : entries_) describe(entry);
   description_.add_node({.kind = Kind::write,
@@ -32,6 +33,10 @@ void Survey::take(const Request& request) {
                         shape_of(*request.destination));
   describe_operand(source, request.source->view());
   describe_operand(destination, request.destination->view());
+}
+
+const Node* Survey::consumed() const {
+  return request_->source != nullptr ? request_->source->node() : nullptr;
 }
 
 void Survey::add_roots(std::span<Node* const> nodes, std::uint16_t flag) {
@@ -48,9 +53,13 @@ void Survey::add_readers_of_retired_state() {
   for (std::size_t next = 0; next < entries_.size(); ++next) {
     const Node& node = *entries_[next].node;
     if (!node.is_loop_state || node.is_held()) continue;
-    HeldReaders readers;
+    HeldReaders readers(consumed());
     readers.add_those_of(node);
-    add_roots(readers.nodes(), NodeHeader::wanted);
+    for (Node* reader : readers.nodes()) {
+      // A write must be the last thing that its evaluation does, so it takes in nothing new.
+      const bool may_add = request_->destination == nullptr || reader->survey_stamp == stamp_;
+      if (may_add) add_roots({&reader, 1}, NodeHeader::wanted);
+    }
   }
 }
 
@@ -117,10 +126,9 @@ void Survey::describe(const Entry& entry) {
     description_.add_node({.type = entry.type, .flags = entry.flags}, node.shape);
     return;
   }
-  const Node* consumed = request_->source != nullptr ? request_->source->node() : nullptr;
   NodeHeader header = node.header;
   header.flags = entry.flags;
-  if (is_held(node, consumed) || node.reader_count > entry.readers)
+  if (is_held(node, consumed()) || node.reader_count > entry.readers)
     header.flags |= NodeHeader::needed;
   description_.add_node(header, node.shape, node.folded_axes);
   for (std::size_t i = 0; i < header.operand_count; ++i) {

@@ -47,6 +47,7 @@ class Survey {
   std::span<const std::uint64_t> constants() const { return constants_; }
 
  private:
+  const Node* consumed() const;
   int visit(Node& node, const View* view);
   int visit_lazy(Node& node);
   int visit_input(Node& node, const View* view);

@@ -18,17 +18,21 @@ constexpr int trivial_cost = 2;
 int cost_of(const Node& node) {
   if (node.kind == Kind::iota) return 1;
   if (node.op == ir::Op::convert) return node.operands[0].type == node.type ? 0 : 1;
-  return ir::info(node.op).cost * (is_complex(node.operands[0].type) ? 4 : 1);
+  if (!is_complex(node.operands[0].type)) return ir::info(node.op).cost;
+  return node.op == ir::Op::abs ? ir::info(ir::Op::hypot).cost : 4 * ir::info(node.op).cost;
 }
 
 }  // namespace
 
 CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size()) {
   const auto count = static_cast<int>(graph.size());
+  const bool is_iteration =
+      std::ranges::any_of(graph, [](const Node& node) { return node.has(NodeHeader::wanted); });
   for (int node = 0; node < count; ++node) {
     facts_[node].must_store = graph[node].has(NodeHeader::requested);
     find_repeats(node);
-    if (graph[node].has(NodeHeader::wanted)) want(node);
+    // An iteration's next step would compute its other variables again.
+    if (graph[node].has(NodeHeader::wanted) || (is_iteration && is_dear_variable(node))) want(node);
   }
 }
 
@@ -68,6 +72,12 @@ bool CostModel::is_expansion(int node) const {
   const Cone work = cone(node);
   return work.full_size_loads == 0 && work.operations <= few_operations &&
          facts_[node].generations < iteration_generations;
+}
+
+bool CostModel::is_dear_variable(int node) const {
+  const Node& subject = (*graph_)[node];
+  return subject.kind == Kind::elementwise && subject.has(NodeHeader::needed) &&
+         cone(node).cost > 2 * round_trip_cost && !is_expansion(node);
 }
 
 void CostModel::find_repeats(int node) {

@@ -45,6 +45,7 @@ class CostModel {
   bool is_in_cone(const Edge& edge) const;
   Cone cone(int node) const;
   bool is_expansion(int node) const;
+  bool is_dear_variable(int node) const;
   void find_repeats(int node);
   void want(int node);
 
