@@ -80,19 +80,25 @@ namespace kiln::ir {
   ROW(real, 1, real, 0)                                                               \
   ROW(imag, 1, real, 0)
 
+// clang-format off
 /// Everything else, as ROW(name). `Builder` says what each means; `kernel.hpp`, how it is laid out.
-#define KILN_STRUCTURAL_OPS(ROW)                                                            \
-  ROW(constant)                                                                             \
-  ROW(scalar) ROW(load) ROW(store) ROW(loop) ROW(if_) ROW(while_) ROW(parallel) ROW(reduce) \
-      ROW(group_id) ROW(item_id) ROW(barrier) ROW(atomic_add) ROW(lane_id) ROW(shuffle_xor) \
-          ROW(first_lane) ROW(splat) ROW(any_lane)
+#define KILN_STRUCTURAL_OPS(ROW)                          \
+  ROW(constant) ROW(scalar) ROW(load) ROW(store)          \
+  ROW(loop) ROW(if_) ROW(while_)                          \
+  ROW(parallel) ROW(reduce)                               \
+  ROW(group_id) ROW(item_id) ROW(barrier) ROW(atomic_add) \
+  ROW(lane_id) ROW(shuffle_xor) ROW(first_lane)           \
+  ROW(splat) ROW(any_lane)
 
 enum class Op : std::uint8_t {
 #define KILN_ROW(name, ...) name,
-  KILN_NATIVE_OPS(KILN_ROW) KILN_LIBRARY_OPS(KILN_ROW) KILN_DERIVED_OPS(KILN_ROW)
-      KILN_STRUCTURAL_OPS(KILN_ROW)
+  KILN_NATIVE_OPS(KILN_ROW)
+  KILN_LIBRARY_OPS(KILN_ROW)
+  KILN_DERIVED_OPS(KILN_ROW)
+  KILN_STRUCTURAL_OPS(KILN_ROW)
 #undef KILN_ROW
 };
+// clang-format on
 
 enum class OpClass : std::uint8_t { native, library, derived, structural };
 
