@@ -9,13 +9,14 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 RELEASE := build/release
 VENV := build/venv
+BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src tests tools examples bench -name '*.[ch]pp')
 PYTHON_FOLDERS := scripts tests/scripts
 
 configure = cmake --preset $(1) --log-level=WARNING >/dev/null
 build = $(call configure,$(1)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
 
-.PHONY: help deps demo test test-long test-sanitize bench lint format clean
+.PHONY: help deps demo test test-long test-sanitize bench gpu-bundle gpu-check lint format clean
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -51,6 +52,18 @@ bench: ## Race kiln against hand-fused loops and Eigen; ARGS=--help lists the op
 	@scripts/deps.sh build bench
 	@$(call build,release,kiln_bench)
 	$(RELEASE)/bin/kiln_bench $(ARGS)
+
+gpu-bundle: ## Pack what gpu-check runs, for a machine that cannot build kiln
+	@scripts/deps.sh build test
+	@$(call build,release,kiln_tests kiln_command kiln_measure)
+	@$(PYTHON) scripts/gpu_bundle.py $(RELEASE) "$(BUNDLE)"
+
+# The python3 on the path, since that is the one that has the peers.
+gpu-check: ## Test and measure cuda:0 from that bundle, which is built if absent; write a report
+	@test -f "$(BUNDLE)" || $(MAKE) --no-print-directory gpu-bundle
+	@rm -rf build/kiln-gpu && mkdir -p build && tar -xzf "$(BUNDLE)" --no-same-owner -C build
+	@PYTHONPATH="build/kiln-gpu$${PYTHONPATH:+:$$PYTHONPATH}" \
+		python3 -m gpu_check --report "$${OUT:-build}/gpu-report.md" $(ARGS)
 
 lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the C++
 	@scripts/deps.sh build bench test format lint

@@ -1,4 +1,7 @@
-# The benchmark, kiln_bench.
+# The benchmark, kiln_bench, and kiln_measure, which times kiln for `make gpu-check`.
+
+add_executable(kiln_measure measure.cpp)
+target_link_libraries(kiln_measure PRIVATE kiln::kiln fmt::fmt)
 
 find_package(CLI11 CONFIG QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)

@@ -5,7 +5,9 @@ set(KILN_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 if(TARGET kmeans)
   add_dependencies(kiln_examples_tests kmeans)
-  target_compile_definitions(kiln_examples_tests PRIVATE KILN_KMEANS="$<TARGET_FILE:kmeans>")
+  # Relative, so that the two can be moved together.
+  target_compile_definitions(kiln_examples_tests PRIVATE
+    KILN_KMEANS="$<PATH:RELATIVE_PATH,$<TARGET_FILE:kmeans>,$<TARGET_FILE_DIR:kiln_examples_tests>>")
 
   # The expected figures are scikit-learn's.
   foreach(device IN LISTS devices)
@@ -43,4 +45,6 @@ target_link_libraries(kiln_consumer PRIVATE kiln::kiln)
 find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)
   kiln_add_test(scripts programs ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_layers_test.py)
+  kiln_add_test(gpu_check programs ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts
+                ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/gpu_check_test.py)
 endif()

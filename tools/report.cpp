@@ -28,7 +28,7 @@ void print_devices() {
   }
 }
 
-// Reports are pasted in public, so this names neither the host nor any path.
+// Reports are pasted in public, so this leaves out the name of the host.
 void print_system() {
   fmt::print("kiln {}, built with {}\n", KILN_VERSION, KILN_COMPILER);
   if (utsname system{}; uname(&system) == 0) {

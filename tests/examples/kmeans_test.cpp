@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <random>
 #include <vector>
@@ -16,6 +17,10 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr int features = 64;
+
+std::string program() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / KILN_KMEANS;
+}
 
 /// The lines of the example's report that do not depend on the machine.
 std::string expected_report(const std::vector<double>& points, int k) {
@@ -52,7 +57,7 @@ class Kmeans : public DeviceTest {
  protected:
   Outcome run(const AnyArray& points, const std::string& k) const {
     save(folder_ / "points.npy", points);
-    return run_command({"KILN_DEVICE=" + GetParam(), KILN_KMEANS, folder_ / "points.npy", k});
+    return run_command({"KILN_DEVICE=" + GetParam(), program(), folder_ / "points.npy", k});
   }
 
  private:
@@ -83,8 +88,8 @@ void expect_refusal(const Outcome& outcome, const std::string& reason) {
 }
 
 TEST_P(KmeansArguments, AreRefusedWithAReason) {
-  expect_refusal(run_command({KILN_KMEANS}), "usage: kmeans FILE.npy K");
-  expect_refusal(run_command({KILN_KMEANS, "absent.npy", "2"}), "'absent.npy': No such file");
+  expect_refusal(run_command({program()}), "usage: kmeans FILE.npy K");
+  expect_refusal(run_command({program(), "absent.npy", "2"}), "'absent.npy': No such file");
   for (const char* k : {"0", "-1", "4", "2.5", "two", ""}) {
     expect_refusal(run(ones<double>({3, 2}), k), "a whole number from 1 to the 3 points");
   }
