@@ -7,6 +7,7 @@
 #include <string>
 
 #include "codegen/kernel_runner.hpp"
+#include "support/fixture.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -40,9 +41,7 @@ class ItemKernels : public testing::TestWithParam<std::string> {
   const Term group = writer.term(writer.group_id());
 };
 
-INSTANTIATE_TEST_SUITE_P(, ItemKernels, testing::Values("cpu", "opencl:0"), [](const auto& info) {
-  return info.param.substr(0, info.param.find(':'));
-});
+KILN_ON_EVERY_DEVICE(ItemKernels);
 
 TEST_P(ItemKernels, DivergentWhileCountsCollatzSteps) {
   constexpr int items = 50;
