@@ -2,11 +2,13 @@
 #include "codegen/emit.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 
 #include "codegen/c_printer.hpp"
 #include "codegen/item_loops.hpp"
 #include "codegen/llvm_printer.hpp"
+#include "codegen/uniformity.hpp"
 #include "codegen/vectorise.hpp"
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
@@ -33,6 +35,19 @@ void check_types(const ir::Kernel& kernel, const Target& target) {
           "kernel: this device has no float64 or complex128; convert with astype, or use another "
           "device");
     }
+  });
+}
+
+void check_barriers(const ir::Kernel& kernel) {
+  std::optional<Uniformity> uniformity;
+  ir::walk(kernel.body, [&](const ir::Instruction& control) {
+    if (control.regions.empty() || !contains(control, ir::Op::barrier)) return;
+    if (!uniformity) uniformity.emplace(kernel);
+    if (!uniformity->diverges(control)) return;
+    fail<ValueError>(
+        "kernel: a barrier lies in {} whose condition may differ between items; every item of a "
+        "group must reach every barrier",
+        control.op == ir::Op::if_ ? "a branch" : "a loop");
   });
 }
 
@@ -66,6 +81,7 @@ Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
   check_shape(shape, target);
   ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma});
   check_types(kernel, target);
+  check_barriers(kernel);
   if (target.is_cpu()) kernel = vectorised(kernel, shape, target);
   ir::verify(kernel);
 

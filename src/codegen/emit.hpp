@@ -16,7 +16,7 @@ struct GroupShape {
 };
 
 /// Legalises, vectorises for a CPU, verifies and prints. Throws `DeviceError` if the kernel needs
-/// what the target lacks.
+/// what the target lacks, and `ValueError` if some items may miss a barrier.
 Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target);
 
 }  // namespace kiln::codegen

@@ -7,7 +7,6 @@
 #include <unordered_set>
 
 #include "codegen/uniformity.hpp"
-#include "core/format.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::codegen {
@@ -133,12 +132,6 @@ class ItemLoops : public ir::Rewriter {
   // Control flow around barriers. It carries its uniform values itself; the rest lie in buffers.
 
   void place_control(const Instruction& instruction) {
-    if (uniformity_.diverges(instruction)) {
-      fail<ValueError>(
-          "kernel: a barrier lies in {} whose condition may differ between items; every item of a "
-          "group must reach every barrier",
-          instruction.op == Op::if_ ? "a branch" : "a loop");
-    }
     const Values& results = instruction.results;
     for (const Value result : results) {
       if (!uniformity_.is_uniform(result))

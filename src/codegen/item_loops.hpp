@@ -10,7 +10,7 @@ namespace kiln::codegen {
 /// computed again if that is cheap, and otherwise lives in a local buffer that is added to the
 /// signature.
 ///
-/// Throws `ValueError` if a barrier lies in control flow that may differ between items.
+/// No barrier may lie in control flow that differs between items.
 ir::Kernel loop_over_items(const ir::Kernel& kernel, int items, int lanes);
 
 }  // namespace kiln::codegen

@@ -56,18 +56,20 @@ TEST(Emit, RefusesWhatTheDeviceLacks) {
 }
 
 TEST(Emit, RefusesABarrierThatSomeItemsMayMiss) {
-  KernelWriter branch;
-  branch.when(branch.term(branch.item_id()) < 3, [&] { branch.barrier(); });
-  EXPECT_THAT([&] { emit(branch.finish(), {.items = 8}, {}); },
-              ThrowsMessage<ValueError>(HasSubstr("a barrier lies in a branch")));
+  for (const Dialect dialect : {Dialect::llvm, Dialect::opencl, Dialect::cuda}) {
+    KernelWriter branch;
+    branch.when(branch.term(branch.item_id()) < 3, [&] { branch.barrier(); });
+    EXPECT_THAT([&] { emit(branch.finish(), {.items = 8}, {.dialect = dialect}); },
+                ThrowsMessage<ValueError>(HasSubstr("a barrier lies in a branch")));
 
-  KernelWriter loop;
-  loop.loop(loop.index(0), loop.item_id(), loop.index(1), {}, [&](Value, const Values&) {
-    loop.barrier();
-    return Values{};
-  });
-  EXPECT_THAT([&] { emit(loop.finish(), {.items = 8}, {}); },
-              ThrowsMessage<ValueError>(HasSubstr("a barrier lies in a loop")));
+    KernelWriter loop;
+    loop.loop(loop.index(0), loop.item_id(), loop.index(1), {}, [&](Value, const Values&) {
+      loop.barrier();
+      return Values{};
+    });
+    EXPECT_THAT([&] { emit(loop.finish(), {.items = 8}, {.dialect = dialect}); },
+                ThrowsMessage<ValueError>(HasSubstr("a barrier lies in a loop")));
+  }
 }
 
 TEST(CpuArithmetic, MinimumAndMaximumPropagateNaNFromEitherSide) {
