@@ -32,7 +32,9 @@ constexpr CDialect cuda{
     .preamble =
         "template <class To, class From>\n"
         "__device__ To bit_cast(From from) { To to; memcpy(&to, &from, sizeof to); return to; }\n",
-    .function = "extern \"C\" __global__ void __launch_bounds__({group_size}) {name}",
+    // Without the 1, the assembler aims at 32 registers, and then waits for loads in turn or
+    // spills.
+    .function = "extern \"C\" __global__ void __launch_bounds__({group_size}, 1) {name}",
     .restrict_keyword = "__restrict__",
     .local_buffer = "__shared__ __align__(64) char {name}[{bytes}]",
     .group_id = "blockIdx.x",
@@ -40,6 +42,7 @@ constexpr CDialect cuda{
     .barrier = "__syncthreads()",
     .bitcast = "bit_cast<{type}>({value})",
     .atomic_add = "atomicAdd(({type}*)({address}), {value})",
+    .shuffle_xor = "__shfl_xor_sync(0xffffffffu, {value}, {mask})",
 };
 
 }  // namespace

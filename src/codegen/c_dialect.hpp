@@ -23,9 +23,10 @@ struct CDialect {
   std::string_view local_buffer;  ///< {name}, {bytes}: declares chars on a 64-byte boundary.
   std::string_view group_id;
   std::string_view item_id;
-  std::string_view barrier;     ///< Fences local and global memory.
-  std::string_view bitcast;     ///< {type}, {value}
-  std::string_view atomic_add;  ///< {space}, {type}, {address}, {value}
+  std::string_view barrier;      ///< Fences local and global memory.
+  std::string_view bitcast;      ///< {type}, {value}
+  std::string_view atomic_add;   ///< {space}, {type}, {address}, {value}
+  std::string_view shuffle_xor;  ///< {value}, {mask}; empty if the dialect has none.
 
   /// Throws `std::logic_error` unless the type is legal.
   std::string_view spell(DType type) const;

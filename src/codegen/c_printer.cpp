@@ -5,6 +5,8 @@
 #include <array>
 #include <iterator>
 #include <set>
+#include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "codegen/c_dialect.hpp"
@@ -77,7 +79,23 @@ class CPrinter {
       text += fmt::format("typedef union {{ {} value; char bytes[{}]; }} {}_cell;\n",
                           dialect_->spell(type), itemsize(type), type);
     }
+    for (const auto& [type, count] : pack_types_) {
+      const int bytes = count * itemsize(type);
+      text += fmt::format("typedef union {{ {} value[{}]; {} bits; char bytes[{}]; }} {}x{};\n",
+                          dialect_->spell(type), count, bits_type(bytes), bytes, type, count);
+    }
     return text + "\n";
+  }
+
+  /// A built-in type of that size and alignment, which compilers move in one access.
+  std::string_view bits_type(int bytes) const {
+    switch (bytes) {
+      case 2: return dialect_->spell(DType::uint16);
+      case 4: return dialect_->spell(DType::uint32);
+      case 8: return "uint2";
+      case 16: return "uint4";
+      default: fail<std::logic_error>("print_c: no aligned access has {} bytes", bytes);
+    }
   }
 
   std::string pointer_to(std::string_view type, const ir::Buffer& memory) const {
@@ -157,6 +175,7 @@ class CPrinter {
       case Op::scalar: return decoded(result, fmt::format("scalar{}", instruction.immediate));
       case Op::group_id: return fmt::format("({}){}", spell(result), dialect_->group_id);
       case Op::item_id: return fmt::format("({}){}", spell(result), dialect_->item_id);
+      case Op::shuffle_xor: return shuffle(instruction, result);
       default: break;
     }
     std::vector<std::string> operands;
@@ -166,6 +185,17 @@ class CPrinter {
       type = operand.type;
     }
     return c_expression(*dialect_, instruction.op, type, result, operands);
+  }
+
+  std::string shuffle(const Instruction& instruction, DType type) {
+    if (dialect_->shuffle_xor.empty()) {
+      fail<std::logic_error>("print_c: shuffle_xor is not a legal operation in this dialect");
+    }
+    // Narrow types travel as an int.
+    return fmt::format("({}){}", spell(type),
+                       fmt::format(fmt::runtime(dialect_->shuffle_xor),
+                                   fmt::arg("value", name(instruction.operands.front())),
+                                   fmt::arg("mask", instruction.immediate)));
   }
 
   // Memory.
@@ -193,7 +223,45 @@ class CPrinter {
     return fmt::format("{} ? {} : 0", name(access.operands[1]), expression);
   }
 
+  std::string pack_type(const Values& fields) {
+    const DType type = stored_type(fields.front().type);
+    pack_types_.emplace(type, static_cast<int>(fields.size()));
+    return fmt::format("{}x{}", type, fields.size());
+  }
+
+  std::string pack_in_memory(const Instruction& access, const std::string& type) const {
+    return fmt::format("(({})({}))->bits", pointer_to(type, buffer(access.access.buffer)),
+                       address(access));
+  }
+
+  std::string guard(const Instruction& access) const {
+    return is_predicated(access) ? fmt::format("if ({}) ", name(access.operands[1])) : "";
+  }
+
+  void print_pack_load(const Instruction& load) {
+    const std::string type = pack_type(load.results);
+    const std::string pack = fmt::format("pack{}", pack_count_++);
+    line("{} {} = {{{{0}}}};", type, pack);
+    line("{}{}.bits = {};", guard(load), pack, pack_in_memory(load, type));
+    for (std::size_t i = 0; i < load.results.size(); ++i) {
+      define(load.results[i], decoded(load.results[i].type, fmt::format("{}.value[{}]", pack, i)));
+    }
+  }
+
+  void print_pack_store(const Instruction& store, const Values& fields) {
+    const std::string type = pack_type(fields);
+    const std::string pack = fmt::format("pack{}", pack_count_++);
+    std::vector<std::string> values;
+    for (const Value value : fields) values.push_back(name(value));
+    line("{} {} = {{{{{}}}}};", type, pack, fmt::join(values, ", "));
+    line("{}{} = {}.bits;", guard(store), pack_in_memory(store, type), pack);
+  }
+
   void print_load(const Instruction& load) {
+    if (load.access.aligned && load.results.size() > 1) {
+      print_pack_load(load);
+      return;
+    }
     for (std::size_t i = 0; i < load.results.size(); ++i) {
       const DType type = load.results[i].type;
       define(load.results[i], predicated(load, decoded(type, field(load, type, i))));
@@ -201,8 +269,12 @@ class CPrinter {
   }
 
   void print_store(const Instruction& store) {
-    if (is_predicated(store)) open("if ({})", name(store.operands[1]));
     const Values fields = slice(store.operands, 2);
+    if (store.access.aligned && fields.size() > 1) {
+      print_pack_store(store, fields);
+      return;
+    }
+    if (is_predicated(store)) open("if ({})", name(store.operands[1]));
     for (std::size_t i = 0; i < fields.size(); ++i) {
       line("{} = {};", field(store, fields[i].type, i), name(fields[i]));
     }
@@ -297,6 +369,8 @@ class CPrinter {
   const CDialect* dialect_;
   std::vector<std::string> names_;  ///< By value id: a variable or a literal.
   std::set<DType> accessed_types_;
+  std::set<std::pair<DType, int>> pack_types_;
+  int pack_count_ = 0;
   bool uses_float64_ = false;
   int depth_ = 0;
   fmt::memory_buffer text_;

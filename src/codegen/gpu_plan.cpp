@@ -4,34 +4,42 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <optional>
 #include <ranges>
+#include <utility>
 
+#include "codegen/gpu_unrolling.hpp"
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
 
 namespace kiln::codegen {
 namespace {
 
-constexpr int warp_size = 32;
+using Scheme = GpuPlan::Scheme;
+
+/// The items whose accesses a GPU merges.
+constexpr int coalesced_items = 32;
 /// What one item's access fetches when it shares nothing with its neighbours'.
 constexpr std::int64_t sector_bytes = 32;
-/// From this length on, a row repays the deeper tree of a whole group.
-constexpr std::int64_t long_row = 2048;
-/// The warps that a compute unit issues from at once.
-constexpr std::int64_t warps_per_unit = 4;
+/// The fewest neighbours that use a whole sector of 32-bit elements.
+constexpr int sector_items = 8;
+/// A row of up to this length is one item's.
+constexpr std::int64_t short_row = 32;
+/// A team grows to fill the device only while each member has this many terms.
+constexpr std::int64_t min_member_terms = 4;
+/// A group takes whole lines of a matrix with up to this many columns.
+constexpr std::int64_t narrow_columns = 64;
 constexpr std::int64_t max_groups = INT32_MAX;
 
-/// The loop directly within the root that holds, or is, the given one.
-const LoopNest::Loop& top_level(const LoopNest& nest, int loop) {
-  while (nest.loops()[loop].parent > 0) loop = nest.loops()[loop].parent;
-  return nest.loops()[loop];
-}
-
-/// Whether neighbouring rows lie at least as close in memory as the neighbours within a row.
-bool rows_are_interleaved(const LoopNest& nest) {
-  if (nest.root().axes.empty()) return false;
+/// The bytes that the rows' loops fetch, if neighbouring items take neighbouring rows, and if they
+/// take neighbouring elements of a row.
+struct Fetched {
   double across_rows = 0;
   double along_rows = 0;
+};
+
+Fetched fetched_bytes(const LoopNest& nest) {
+  Fetched fetched;
   for (const LoopNest::Access& access : nest.accesses()) {
     if (access.loop == 0) continue;
     const auto traffic = [&](const LoopNest::Loop& spread) {
@@ -39,53 +47,129 @@ bool rows_are_interleaved(const LoopNest& nest) {
       return static_cast<double>(nest.loops()[access.loop].runs) *
              static_cast<double>(std::min(std::abs(stride), sector_bytes));
     };
-    across_rows += traffic(nest.root());
-    along_rows += traffic(top_level(nest, access.loop));
+    int top_level = access.loop;
+    while (nest.loops()[top_level].parent > 0) top_level = nest.loops()[top_level].parent;
+    fetched.across_rows += traffic(nest.root());
+    fetched.along_rows += traffic(nest.loops()[top_level]);
   }
-  return across_rows <= along_rows;
+  return fetched;
 }
 
-int best_team_size(const LoopNest& nest, const Target& target) {
-  std::int64_t row_length = 0;
-  for (const int child : nest.root().children) {
-    row_length = std::max(row_length, nest.loops()[child].size);
+class Planner {
+ public:
+  Planner(const Problem& problem, const LoopNest& nest, const Target& target)
+      : nest_(nest), target_(target), unrolling_(problem, nest), rows_(nest.root().size) {
+    for (const int child : nest.root().children) {
+      length_ = std::max(length_, nest.loops()[child].size);
+    }
   }
-  if (row_length <= warp_size) return 1;
 
-  const std::int64_t rows_per_unit = nest.root().size / target.compute_units;
-  if (rows_are_interleaved(nest)) return rows_per_unit < warp_size ? target.group_size : 1;
-  if (row_length >= long_row || rows_per_unit < warps_per_unit) return target.group_size;
-  return std::min(warp_size, target.group_size);
-}
-
-GpuPlan plan_with(const LoopNest& nest, int group_size, int team_size) {
-  GpuPlan plan{group_size, team_size, divide_up(nest.root().size, group_size / team_size)};
-  if (team_size == 1) return plan;
-  for (const int child : nest.root().children) {
-    const ScratchLayout layout(nest.loops()[child].instruction->results, group_size);
-    plan.scratch_bytes = std::max(plan.scratch_bytes, layout.bytes);
+  GpuPlan run() const {
+    const std::optional<GpuPlan> best = length_ > short_row ? teams() : unrolling_.tiles(target_);
+    if (best && best->groups <= max_groups && best->scratch_bytes <= target_.local_bytes) {
+      return *best;
+    }
+    GpuPlan plan{.group_size = target_.group_size, .packings = unrolling_.packings(false)};
+    const std::int64_t group_rows = std::int64_t{plan.group_size} * plan.packings[0].elements();
+    plan.groups = divide_up(rows_, group_rows);
+    if (plan.groups <= max_groups) return plan;
+    fail<DeviceError>(
+        "launch: {} results are more than the device's limit of {}; compute them in parts", rows_,
+        max_groups * group_rows);
   }
-  return plan;
-}
+
+ private:
+  std::optional<GpuPlan> teams() const {
+    const Fetched fetched = fetched_bytes(nest_);
+    const bool walks_columns =
+        !nest_.root().axes.empty() && fetched.across_rows <= fetched.along_rows;
+    GpuPlan plan = walks_columns ? columns(fetched.across_rows > 0) : rows();
+    if (plan.team_size == 1) return std::nullopt;
+    plan.groups = divide_up(rows_, plan.teams);
+    plan.scratch_bytes = scratch_bytes(plan);
+    return plan;
+  }
+
+  /// Doubles a team until the launch has half of the items that the device can hold.
+  int grown(std::int64_t team_size) const {
+    const std::int64_t wanted = std::int64_t{target_.compute_units} * target_.resident_items / 2;
+    while (team_size < divide_up(wanted, rows_) && 2 * team_size * min_member_terms <= length_) {
+      team_size *= 2;
+    }
+    return static_cast<int>(std::min<std::int64_t>(team_size, target_.group_size));
+  }
+
+  GpuPlan rows() const {
+    GpuPlan plan{.scheme = Scheme::rows, .group_size = target_.group_size};
+    std::optional<std::vector<Packing>> kept = unrolling_.kept_rows(plan.group_size);
+    const int elements = kept ? kept->back().elements() : Unrolling::member_elements;
+    const auto covering = std::bit_ceil(static_cast<std::uint64_t>(divide_up(length_, elements)));
+    plan.team_size =
+        grown(std::max<std::int64_t>(static_cast<std::int64_t>(covering), sector_items));
+    while (plan.team_size > 1 && divide_up(rows_, plan.group_size / plan.team_size) > max_groups) {
+      plan.team_size /= 2;
+      kept.reset();
+    }
+    plan.teams = plan.group_size / plan.team_size;
+    // Two rounds of shuffles must span the group.
+    const int warps = plan.group_size / target_.warp_size;
+    if (warps >= 1 && warps <= target_.warp_size) plan.warp_size = target_.warp_size;
+    plan.packings = kept ? std::move(*kept) : unrolling_.packings(true);
+    return plan;
+  }
+
+  /// If not `rows_differ`, all rows read the same memory, and any number of them may share a warp.
+  GpuPlan columns(bool rows_differ) const {
+    GpuPlan plan{.scheme = Scheme::columns, .group_size = target_.group_size};
+    const std::int64_t width = nest_.root().axes.back().extent;
+    // A warp that is wider than the matrix takes several of its lines.
+    const std::int64_t lines = rows_differ ? divide_up(coalesced_items, width) : 1;
+    std::int64_t teams = plan.group_size / grown(lines);
+    if (rows_differ && unrolling_.is_worthwhile()) {
+      const bool takes_lines = width <= narrow_columns && rows_ / width >= target_.compute_units;
+      teams = takes_lines ? std::max(width, teams / width * width)
+                          : std::max(teams, std::min<std::int64_t>(width, sector_items));
+    }
+    plan.teams = static_cast<int>(std::min<std::int64_t>(teams, plan.group_size));
+    plan.team_size = plan.group_size / plan.teams;
+    plan.packings = unrolling_.packings(true);
+    return plan;
+  }
+
+  std::int64_t scratch_bytes(const GpuPlan& plan) const {
+    if (plan.warp_size == plan.group_size) return 0;
+    std::int64_t bytes = 0;
+    for (const int child : nest_.root().children) {
+      const ScratchLayout layout(nest_.loops()[child].instruction->results,
+                                 plan.group_size / plan.warp_size, plan.warp_size > 1 ? bytes : 0);
+      bytes = std::max(bytes, layout.end);
+    }
+    return bytes;
+  }
+
+  const LoopNest& nest_;
+  const Target& target_;
+  Unrolling unrolling_;
+  std::int64_t rows_;
+  std::int64_t length_ = 0;  ///< Of the longest loop directly within the root.
+};
 
 }  // namespace
 
-GpuPlan plan_for_gpu(const LoopNest& nest, const Target& target) {
-  const int best = best_team_size(nest, target);
-  for (const int team_size : {best, std::min(best, warp_size), 1}) {
-    const GpuPlan plan = plan_with(nest, target.group_size, team_size);
-    if (plan.groups <= max_groups && plan.scratch_bytes <= target.local_bytes) return plan;
-  }
-  fail<DeviceError>(
-      "launch: {} results are more than the device's limit of {}; compute them in parts",
-      nest.root().size, max_groups * target.group_size);
+GpuPlan plan_for_gpu(const Problem& problem, const LoopNest& nest, const Target& target) {
+  return Planner(problem, nest, target).run();
 }
 
-ScratchLayout::ScratchLayout(const ir::Values& accumulators, int group_size) {
+std::size_t longest_axis(const LoopNest::Loop& loop) {
+  return std::ranges::max_element(loop.axes, {}, &LoopNest::Axis::extent) - loop.axes.begin();
+}
+
+ScratchLayout::ScratchLayout(const ir::Values& accumulators, int slots, std::int64_t begin)
+    : end(begin) {
   for (const ir::Value accumulator : accumulators) {
     const std::int64_t size = itemsize(accumulator.type);
-    starts.push_back(round_up(bytes, size));
-    bytes = starts.back() + size * group_size;
+    starts.push_back(round_up(end, size));
+    end = starts.back() + size * slots;
   }
 }
 

@@ -17,12 +17,7 @@ using ir::Values;
 
 /// Chunks start at multiples of this, so that they keep the alignment of the whole.
 constexpr std::int64_t chunk_unit = 64;
-/// A shorter reduction is not worth a second launch, nor a smaller chunk a task.
-constexpr std::int64_t min_length = 1024;
-constexpr double min_chunk_work = 1 << 17;
-constexpr std::int64_t cpu_tasks = 128;
-constexpr std::int64_t groups_per_compute_unit = 8;
-constexpr std::int64_t cpu_columns_per_task = 64;
+constexpr std::int64_t min_groups_per_unit = 8;
 
 /// One reduction's longest axis, in units, is dealt out as evenly as possible.
 struct Cut {
@@ -65,23 +60,37 @@ bool walks_columns(const LoopNest& nest) {
   });
 }
 
-std::int64_t wanted_chunks(const LoopNest& nest, const Target& target) {
-  const std::int64_t rows_per_task =
-      !walks_columns(nest) ? 1 : (target.is_cpu() ? cpu_columns_per_task : target.group_size);
-  const std::int64_t tasks = divide_up(nest.root().size, rows_per_task);
-  const std::int64_t wanted =
-      target.is_cpu() ? cpu_tasks : target.compute_units * groups_per_compute_unit;
-  if (4 * tasks > wanted) return 1;
-  // Rows that share a GPU group, but do not fill it, leave room for more chunks.
-  const std::int64_t chunks =
-      target.is_cpu() ? wanted / tasks : wanted * rows_per_task / nest.root().size;
-  const double task_work =
-      min_chunk_work / (target.is_cpu() ? 1 : static_cast<double>(rows_per_task));
-  const double affordable = nest.work() / static_cast<double>(tasks) / task_work;
+/// How a device likes its work: as tasks for a CPU's threads, or as a GPU's groups.
+struct Appetite {
+  std::int64_t tasks = 0;
+  std::int64_t columns_per_task = 0;
+  /// A shorter reduction is not worth a second launch, nor a smaller chunk a task.
+  std::int64_t min_length = 0;
+  double min_chunk_work = 0;
+};
+
+Appetite appetite_of(const Target& target) {
+  if (target.is_cpu()) {
+    return {.tasks = 128, .columns_per_task = 64, .min_length = 1024, .min_chunk_work = 1 << 17};
+  }
+  const std::int64_t groups_per_unit =
+      std::max<std::int64_t>(target.resident_items / target.group_size, min_groups_per_unit);
+  return {.tasks = target.compute_units * groups_per_unit,
+          .columns_per_task = 32,
+          .min_length = 2048,
+          .min_chunk_work = 1 << 15};
+}
+
+std::int64_t wanted_chunks(const LoopNest& nest, const Appetite& appetite) {
+  const std::int64_t tasks =
+      divide_up(nest.root().size, walks_columns(nest) ? appetite.columns_per_task : 1);
+  if (4 * tasks > appetite.tasks) return 1;
+  const std::int64_t chunks = appetite.tasks / tasks;
+  const double affordable = nest.work() / static_cast<double>(tasks) / appetite.min_chunk_work;
   return static_cast<std::int64_t>(std::min(static_cast<double>(chunks), affordable));
 }
 
-std::vector<Cut> find_cuts(const LoopNest& nest) {
+std::vector<Cut> find_cuts(const LoopNest& nest, std::int64_t min_length) {
   std::vector<Cut> cuts;
   for (const int child : nest.root().children) {
     const LoopNest::Loop& loop = nest.loops()[child];
@@ -211,9 +220,10 @@ class SecondHalf final : public Half {
 std::optional<SplitReduction> split_reduction(const Problem& problem, const Target& target) {
   const LoopNest nest(problem);
   const Instruction& root = *nest.root().instruction;
-  const std::vector<Cut> cuts = find_cuts(nest);
+  const Appetite appetite = appetite_of(target);
+  const std::vector<Cut> cuts = find_cuts(nest, appetite.min_length);
   if (cuts.empty() || !has_independent_reductions(problem.kernel, root)) return std::nullopt;
-  std::int64_t chunks = wanted_chunks(nest, target);
+  std::int64_t chunks = wanted_chunks(nest, appetite);
   for (const Cut& cut : cuts) chunks = std::min(chunks, cut.units);
   if (chunks < 2) return std::nullopt;
 

@@ -109,6 +109,9 @@ int Survey::visit_input(Node& node, const View* view) {
         {.node = &node, .is_input = true, .type = type, .offset = offset, .next_alias = first});
     if (offset != 0 && offset % itemsize(real_type(type)) != 0)
       entries_.back().flags = NodeHeader::misaligned;
+    // A CPU's loads take any alignment, so there the flag would only multiply plans.
+    if (offset % 16 == 0 && !node.device->target().is_cpu())
+      entries_.back().flags = NodeHeader::pack_aligned;
   }
 
   const Handle* destination = request_->destination;

@@ -33,6 +33,9 @@ struct Access {
   /// A store that may bypass the caches. Whoever sets this promises that, wherever all lanes store
   /// consecutive elements, the first lane's address is a multiple of the target's vector size.
   bool streaming = false;
+  /// Whoever sets this promises that the fields' total size is a power of two, of at most 16 bytes,
+  /// that divides their address. A GPU then moves them in one access.
+  bool aligned = false;
 
   friend bool operator==(const Access&, const Access&) = default;
 };

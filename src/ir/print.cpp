@@ -49,6 +49,7 @@ class Listing {
     if (op == Op::load || op == Op::store || op == Op::atomic_add) {
       const Access& access = instruction.access;
       print(" @{}{}", access.buffer, access.streaming ? " streaming" : "");
+      if (access.aligned) print(" aligned");
       if (access.lane_stride != 0) print(" stride {}", access.lane_stride);
     }
     if (instruction.immediate != 0 || op == Op::constant || op == Op::scalar) {

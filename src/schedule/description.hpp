@@ -40,6 +40,8 @@ struct NodeHeader {
   static constexpr std::uint16_t misaligned = 1U << 4U;
   /// A write's destination that starts on a 64-byte boundary.
   static constexpr std::uint16_t line_aligned = 1U << 5U;
+  /// An input on a GPU that starts on a 16-byte boundary.
+  static constexpr std::uint16_t pack_aligned = 1U << 6U;
 
   bool has(std::uint16_t flag) const { return (flags & flag) != 0; }
 };

@@ -25,6 +25,7 @@ constexpr std::int64_t max_literal_extent = 32;
 /// Leaves room for a group's overshoot at the end of an axis.
 constexpr double max_narrow_index = 1 << 30;
 constexpr int buffer_alignment = 64;
+constexpr int pack_alignment = 16;
 
 /// GPUs compute 32-bit indices faster. On a CPU they would only need widening.
 DType index_type_for(const Draft& draft, const Dataflow& graph, const codegen::Target& target) {
@@ -48,6 +49,14 @@ bool is_worth_specialising(const Draft& draft) {
          std::ranges::any_of(draft.loops, [&](const Loop& loop) {
            return std::ranges::any_of(loop.axes, is_long);
          });
+}
+
+/// A power of two that divides the address of that byte of the node.
+int alignment_of(const Node& node, std::int64_t offset) {
+  const bool starts_line = node.kind != Kind::input || node.has(NodeHeader::line_aligned);
+  if (starts_line && offset % buffer_alignment == 0) return buffer_alignment;
+  const bool starts_pack = starts_line || node.has(NodeHeader::pack_aligned);
+  return starts_pack && offset % pack_alignment == 0 ? pack_alignment : 1;
 }
 
 class Writer {
@@ -236,11 +245,8 @@ class Writer {
     });
     if (known != result_.buffers.end()) return known - result_.buffers.begin();
 
-    const Node& node = node_of(number);
-    const bool starts_line = node.kind != Kind::input || node.has(NodeHeader::line_aligned);
     result_.buffers.push_back({instance.node, instance.index.offset, written});
-    result_.problem.alignments.push_back(
-        starts_line && instance.index.offset % buffer_alignment == 0 ? buffer_alignment : 1);
+    result_.problem.alignments.push_back(alignment_of(node_of(number), instance.index.offset));
     return builder_.add_buffer({.written = written});
   }
 

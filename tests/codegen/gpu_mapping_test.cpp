@@ -30,19 +30,18 @@ Integers random_digits(int count) {
   return digits;
 }
 
-enum class Team : std::uint8_t { item, warp, group };
+enum class Team : std::uint8_t { item, small, large };
 
 class GpuMapping : public OpenClTest {
  protected:
   /// Describes the device so that the plan has this team, given rows of middling length.
   static void run(LogicalKernel& kernel, Team team, const std::vector<Memory>& buffers) {
     Target gpu = target();
-    gpu.compute_units = team == Team::group ? 1000 : 1;
+    gpu.compute_units = team == Team::large ? 1000 : 1;
     if (team == Team::item) gpu.local_bytes = 0;
-    const int warp = std::min(32, gpu.group_size);
+    gpu.resident_items = team == Team::large ? 1024 : 1;
     const Problem problem = kernel.finish();
-    ASSERT_EQ(plan_for_gpu(LoopNest(problem), gpu).team_size,
-              (std::array{1, warp, gpu.group_size}.at(static_cast<std::size_t>(team))));
+    ASSERT_EQ(plan_for_gpu(problem, LoopNest(problem), gpu).team_size == 1, team == Team::item);
     launch(map_to_gpu(problem, gpu), buffers, problem.scalars);
   }
 };
@@ -50,11 +49,11 @@ class GpuMapping : public OpenClTest {
 class EveryTeam : public GpuMapping, public ::testing::WithParamInterface<Team> {};
 
 std::string team_name(const ::testing::TestParamInfo<Team>& test) {
-  constexpr std::array names = {"item", "warp", "group"};
+  constexpr std::array names = {"item", "small", "large"};
   return names.at(test.index);
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryTeam, ::testing::Values(Team::item, Team::warp, Team::group),
+INSTANTIATE_TEST_SUITE_P(, EveryTeam, ::testing::Values(Team::item, Team::small, Team::large),
                          team_name);
 
 TEST_F(GpuMapping, AMapVisitsEachIndexOnce) {
@@ -200,7 +199,7 @@ TEST_F(GpuMapping, ExtentsMayDependOnTheRow) {
     const Term extent = step.apply(Op::minimum, length - c[0] * step);
     kernel.store(1, c[0], kernel.fold(Op::add, kernel.constant(int32, 0), {extent}, element));
   });
-  run(kernel, Team::warp, {input, sums});
+  run(kernel, Team::small, {input, sums});
 
   Integers expected(chunks);
   for (std::size_t i = 0; i < input.size(); ++i) expected[i / chunk] += input[i];
@@ -232,7 +231,7 @@ TEST_F(GpuMapping, TeamsCombineTuplesOfAnyTypes) {
         });
     for (std::uint32_t i = 0; i < results.size(); ++i) kernel.store(i + 1, start, results[i]);
   });
-  run(kernel, Team::group, {digits, found, total, highest});
+  run(kernel, Team::large, {digits, found, total, highest});
 
   EXPECT_EQ(found[0], 1);
   EXPECT_EQ(total[0].real(), std::accumulate(digits.begin(), digits.end(), 0));
