@@ -91,8 +91,7 @@ Handle reduce(Reduction reduction, Handle operand, std::uint32_t axes, const Sha
   return elementwise(ir::Op::convert, type, shape, device, {&only_term, 1});
 }
 
-Handle copy(Handle array) {
-  const DType type = type_of(array);
+Handle copy(Handle array, DType type) {
   const Shape shape = shape_of(array);
   runtime::Device& device = device_of(array);
   Operand operand{std::move(array)};

@@ -49,8 +49,8 @@ Handle iota(std::int64_t count, runtime::Device& device);
 Handle elementwise(ir::Op op, DType type, const Shape& shape, runtime::Device& device,
                    std::span<Operand> operands);
 
-/// A lazy row-major copy.
-Handle copy(Handle array);
+/// The values as `type`, in a lazy storage of their own.
+Handle copy(Handle array, DType type);
 
 /// A lazy reduction over the axes whose bits are set in `axes`, of which none is empty. `shape` is
 /// the remaining extents, with any ones among them. It accumulates in the operand's type, which is

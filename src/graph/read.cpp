@@ -39,7 +39,7 @@ void download(const Handle& array, void* destination) {
   const View* view = array.view();
   if (view != nullptr &&
       !(is_row_major(view->layout) && (bytes == storage.bytes() || is_ready(array)))) {
-    download(copy(array), destination);
+    download(copy(array, type_of(array)), destination);
     return;
   }
   evaluate(std::array{&array});

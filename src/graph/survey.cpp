@@ -50,8 +50,9 @@ void Survey::add_roots(std::span<Node* const> nodes, std::uint16_t flag) {
 // An iteration has moved on from a state that it once stored. Bringing every array that still
 // depends on it up to date, as a well-placed `eval` would, frees it and keeps the kernels regular.
 void Survey::add_readers_of_retired_state() {
-  for (std::size_t next = 0; next < entries_.size(); ++next) {
-    const Node& node = *entries_[next].node;
+  std::size_t next = 0;
+  while (next < entries_.size()) {  // They grow meanwhile.
+    const Node& node = *entries_[next++].node;
     if (!node.is_loop_state || node.is_held()) continue;
     HeldReaders readers(consumed());
     readers.add_those_of(node);

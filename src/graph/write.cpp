@@ -18,7 +18,7 @@ bool outweigh(const Nodes& readers, const Node& storage) {
 
 void move_readers_to_copy(Node& storage) {
   storage.handles.fetch_add(1, std::memory_order_relaxed);
-  const Handle old_values = copy(Handle(&storage, nullptr));
+  const Handle old_values = copy(Handle(&storage, nullptr), storage.header.type);
   Node& replacement = *old_values.node();
   Lock lock = lock_graph();
   // If another thread had it computed, that thread may have written the storage since.
@@ -33,6 +33,7 @@ void move_readers_to_copy(Node& storage) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the source must end with the write.
 void write(const Handle& destination, Handle source) {
   if (element_count(shape_of(destination)) == 0) return;
   Node& storage = *destination.node();

@@ -18,7 +18,8 @@ AnyArray complex_sign(const AnyArray& x) {
 
 Handle squared(const Call& call, const Operand& x) {
   AnyArray base = call.array(x);
-  return call.apply(ir::Op::multiply, Operand(base), Operand(std::move(base)));
+  AnyArray again = base;
+  return call.apply(ir::Op::multiply, Operand(std::move(base)), Operand(std::move(again)));
 }
 
 Handle scalar_power(const Call& call, const Operand& x, const Scalar& exponent) {

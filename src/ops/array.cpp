@@ -79,7 +79,7 @@ Handle as(const Operand& array, DType type) {
 
 Handle copy(const Operand& array) {
   const DType type = graph::type_of(ops::peek("copy", array));
-  return ops::copied(ops::take("copy", array), type);
+  return graph::copy(ops::take("copy", array), type);
 }
 
 Handle to(const Operand& array, const Placement& placement) {

@@ -52,7 +52,9 @@ class Call {
   AnyArray array(const Operand& operand) const { return std::move(arrays(operand)[0]); }
 
   /// The result of a function that leaves values of this type as they are.
-  Handle copy(const Operand& array) const { return copied(take(name(), array), result_type()); }
+  Handle copy(const Operand& array) const {
+    return graph::copy(take(name(), array), result_type());
+  }
 
   /// The result of a function whose value does not depend on the array's, which it takes.
   Handle constant(const detail::Scalar& value, const Operand& array) const;

@@ -20,8 +20,9 @@ using detail::Operand;
 /// The handle, unless it is a default-constructed or moved-from array's.
 inline const Handle& checked(std::string_view operation, const Handle& array) {
   if (!array) fail_unbound(operation);
-  return array;
+  return array;  // NOLINT(bugprone-return-const-ref-from-parameter): temporaries are refused below.
 }
+const Handle& checked(std::string_view operation, Handle&& array) = delete;
 
 /// Looks at an operand that is an array.
 inline const Handle& peek(std::string_view operation, const Operand& array) {

@@ -95,7 +95,8 @@ Handle isnan(const Operand& x) {
   const Call call(signatures::isnan, x);
   if (!is_inexact(call.type())) return call.constant(false, x);
   AnyArray value = call.array(x);
-  return call.apply(Op::not_equal, Operand(value), Operand(std::move(value)));
+  AnyArray again = value;
+  return call.apply(Op::not_equal, Operand(std::move(value)), Operand(std::move(again)));
 }
 
 Handle isinf(const Operand& x) {

@@ -10,13 +10,6 @@ Handle filled(const Constant& value, const Shape& shape, runtime::Device& device
   return graph::elementwise(ir::Op::convert, value.type, shape, device, operands);
 }
 
-Handle copied(Handle array, DType type) {
-  const Shape shape = graph::shape_of(array);
-  runtime::Device& device = graph::device_of(array);
-  std::array operands = {graph::Operand{std::move(array)}};
-  return graph::elementwise(ir::Op::convert, type, shape, device, operands);
-}
-
 AnyArray make_complex(AnyArray real, AnyArray imag) {
   const Shape shape = real.shape();
   const DType type = detail::complex_type(real.dtype());

@@ -12,13 +12,10 @@ using detail::Handle;
 
 Handle filled(const Constant& value, const Shape& shape, runtime::Device& device);
 
-/// The values as `type`, in a storage of their own.
-Handle copied(Handle array, DType type);
-
-/// Like `copied`, but an array that has the type already is returned as it is.
+/// Like `graph::copy`, but an array that has the type already is returned as it is.
 inline Handle converted(Handle array, DType type) {
   if (graph::type_of(array) == type) return array;
-  return copied(std::move(array), type);
+  return graph::copy(std::move(array), type);
 }
 
 inline AnyArray converted(AnyArray array, DType type) {

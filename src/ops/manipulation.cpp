@@ -139,7 +139,7 @@ Handle astype(const Operand& x, DType type) {
   ops::check_conversion("astype", graph::type_of(array), type);
   ops::check_support("astype", type, graph::device_of(array));
   check_shape("astype", graph::shape_of(array), type);
-  return ops::copied(ops::take("astype", x), type);
+  return graph::copy(ops::take("astype", x), type);
 }
 
 }  // namespace kiln::detail::untyped

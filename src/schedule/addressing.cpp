@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
+
+#include "schedule/sort.hpp"
 
 namespace kiln::schedule {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 using Indices = std::vector<Index*>;
 
 void order_axes(Loop& loop, const Indices& indices) {
-  std::ranges::stable_sort(loop.axes, std::greater(), [&](int axis) {
+  sort_descending(loop.axes, [&](int axis) {
     std::int64_t longest = 0;
     for (const Index* index : indices)
       longest = std::max(longest, std::abs(index->stride_of(axis)));

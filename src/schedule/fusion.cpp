@@ -6,6 +6,8 @@
 #include <functional>
 #include <numeric>
 
+#include "schedule/sort.hpp"
+
 namespace kiln::schedule {
 namespace {
 
@@ -66,7 +68,7 @@ std::vector<int> readers_first(const Dataflow& graph) {
   for (int node = 0; node < std::ssize(graph); ++node) {
     if (readers[node] == 0) ready.push_back(node);
   }
-  std::ranges::stable_sort(ready, std::greater(), [&](int node) { return graph[node].size; });
+  sort_descending(ready, [&](int node) { return graph[node].size; });
 
   std::vector<int> order;
   while (!ready.empty()) {
@@ -95,7 +97,7 @@ class Fuser {
         }
       }
     }
-    std::ranges::stable_sort(kernels_, std::greater(), &Draft::level);
+    sort_descending(kernels_, &Draft::level);
     return {std::move(kernels_), std::move(nodes_)};
   }
 

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
-#include <limits>
 #include <map>
 
 #include "ir/term.hpp"
 #include "ir/unaligned.hpp"
 #include "schedule/accumulator.hpp"
 #include "schedule/addressing.hpp"
+#include "schedule/sort.hpp"
 
 namespace kiln::schedule {
 namespace {
@@ -101,8 +100,7 @@ class Writer {
     for (int child = 0; child < std::ssize(draft_.loops); ++child) {
       if (draft_.loops[child].parent == number) children.push_back(child);
     }
-    std::ranges::stable_sort(children, std::greater(),
-                             [&](int child) { return draft_.loops[child].stage; });
+    sort_descending(children, [&](int child) { return draft_.loops[child].stage; });
     for (const int child : children) write_loop(child);
     for (const int instance : stored) store(instance);
   }
