@@ -94,6 +94,16 @@ TEST_P(Backends, ALongQueueRunsInOrder) {
   EXPECT_THAT(download(stream_, *x), Each(expected));
 }
 
+TEST_P(Backends, TrimmingThePoolWaitsForWorkOnADroppedBuffer) {
+  const auto program = affine();
+  auto in = upload(stream_, {1, 2, 3, 4});
+  const auto out = stream_.allocate(16);
+  launch_affine(stream_, *program, {out.get()}, {in.get()}, 4, 2, 1);
+  in.reset();
+  device_->pool().trim();
+  EXPECT_EQ(download(stream_, *out), (Words{3, 5, 7, 9}));
+}
+
 TEST_P(Backends, StreamsTakeTurnsOnOneBuffer) {
   constexpr int count = 1 << 16;
   const auto program = affine();

@@ -38,11 +38,11 @@ TEST_F(Driver, FreshMemoryIsGarbageAndOutOfTheHostsReach) {
 }
 
 TEST_F(Driver, AStreamRunsOnlyWhenSomethingWaitsForIt) {
-  const CUstream writer = new_stream();
-  const CUstream reader = new_stream();
+  CUstream writer = new_stream();
+  CUstream reader = new_stream();
   const CUdeviceptr x = upload({1});
   ok(cuMemsetD32Async(x, 2, 1, writer));
-  const CUevent written = record(writer);
+  CUevent written = record(writer);
   ok(cuMemsetD32Async(x, 3, 1, writer));
   EXPECT_THAT(download(x, 1, reader), ElementsAre(1));
   ok(cuStreamWaitEvent(reader, written, 0));
@@ -63,13 +63,13 @@ TEST_F(Driver, TheLegacyStreamWaitsOnlyForBlockingStreams) {
 }
 
 TEST_F(Driver, PollingSaysNotReadyButEnds) {
-  const CUevent event = record(new_stream());
+  CUevent event = record(new_stream());
   EXPECT_EQ(cuEventQuery(event), CUDA_ERROR_NOT_READY);
   EXPECT_EQ(cuEventQuery(event), CUDA_SUCCESS);
 }
 
 TEST_F(Driver, PageableCopiesHappenAsLateAsTheyMay) {
-  const CUstream stream = new_stream();
+  CUstream stream = new_stream();
   const CUdeviceptr x = upload({0});
   int host = 1;
   ok(cuMemcpyHtoDAsync(x, &host, 4, stream));
@@ -122,8 +122,8 @@ TEST_F(Driver, PinnedMemoryMustOutliveItsCopy) {
 }
 
 TEST_F(Driver, PoolMemoryLivesBetweenTwoPointsOfAStream) {
-  const CUstream owner = new_stream();
-  const CUstream other = new_stream();
+  CUstream owner = new_stream();
+  CUstream other = new_stream();
   CUdeviceptr x = 0;
   ok(cuMemAllocAsync(&x, 4, owner));
   EXPECT_THAT([&] { download(x, 1, other); },
@@ -140,10 +140,10 @@ TEST_F(Driver, PoolMemoryLivesBetweenTwoPointsOfAStream) {
 }
 
 TEST_F(Driver, ObjectsNeedTheirOwnContextOnTheCallingThread) {
-  const CUstream stream = new_stream();
+  CUstream stream = new_stream();
   const CUdeviceptr x = upload({0});
-  const CUfunction kernel = load("x[i] += 1;");
-  const CUevent event = record(stream);
+  CUfunction kernel = load("x[i] += 1;");
+  CUevent event = record(stream);
   std::thread([&] { EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_INVALID_CONTEXT); }).join();
   ok(cuCtxPushCurrent(contexts[1]));
   EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_INVALID_CONTEXT);
@@ -156,7 +156,7 @@ TEST_F(Driver, ObjectsNeedTheirOwnContextOnTheCallingThread) {
 }
 
 TEST_F(Driver, TheLastReleaseResetsAContext) {
-  const CUstream stream = new_stream();
+  CUstream stream = new_stream();
   upload({0});
   EXPECT_EQ(control()->census().device_allocations, 1);
   ok(cuDevicePrimaryCtxRelease(0));
@@ -167,7 +167,7 @@ TEST_F(Driver, TheLastReleaseResetsAContext) {
 }
 
 TEST_F(Driver, ALaunchMustKeepToTheLimits) {
-  const CUfunction kernel = load("x[i] += 1;");
+  CUfunction kernel = load("x[i] += 1;");
   CUdeviceptr x = upload(Words(128));
   void* argument = &x;
   const auto launch_with = [&](unsigned grid_y, unsigned block_z, unsigned shared) {
@@ -186,7 +186,7 @@ TEST_F(Driver, ALaunchMustKeepToTheLimits) {
 }
 
 TEST_F(Driver, AModuleMustOutliveItsLaunches) {
-  const CUfunction kernel = load("x[i] += 1;");
+  CUfunction kernel = load("x[i] += 1;");
   const CUdeviceptr x = upload({0});
   ok(launch(kernel, 1, 1, x));
   ok(cuModuleUnload(module));
@@ -245,13 +245,13 @@ TEST(DriverEnvironment, FailsCallsOnDemand) {
 }
 
 TEST_F(Driver, ServesThreadsAtOnce) {
-  const CUfunction kernel = load("__syncthreads(); atomicAdd(x, 1);");
+  CUfunction kernel = load("__syncthreads(); atomicAdd(x, 1);");
   const CUdeviceptr x = upload({0});
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       use_device(0);
-      const CUstream stream = new_stream();
+      CUstream stream = new_stream();
       for (int round = 0; round < 50; ++round) {
         ok(launch(kernel, 2, 32, x, stream));
         ok(cuStreamSynchronize(stream));

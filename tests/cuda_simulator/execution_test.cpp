@@ -105,7 +105,7 @@ TEST_F(Execution, EveryThreadMustReachTheSameBarrierOrShuffle) {
 }
 
 TEST_F(Execution, AWideAccessMustBeAligned) {
-  const CUfunction kernel = load("((uint4*)x)[1] = *(const uint4*)x;");
+  CUfunction kernel = load("((uint4*)x)[1] = *(const uint4*)x;");
   const CUdeviceptr x = upload(count_to(12));
   EXPECT_THAT(fault_of(kernel, 1, x + 8), HasSubstr("MISALIGNED_ADDRESS"));
   EXPECT_EQ(fault_of(kernel, 1, x), "");
@@ -114,7 +114,7 @@ TEST_F(Execution, AWideAccessMustBeAligned) {
 }
 
 TEST_F(Execution, AnAccessMustBeInsideALiveAllocation) {
-  const CUfunction kernel = load("x[i] += 1;");
+  CUfunction kernel = load("x[i] += 1;");
   const CUdeviceptr x = upload(Words(3));
   EXPECT_EQ(fault_of(kernel, 3, x), "");
   EXPECT_THAT(fault_of(kernel, 4, x), ContainsRegex("ILLEGAL_ADDRESS.*thread 3.*offset 12"));
@@ -141,7 +141,7 @@ TEST_F(Execution, OnlyADeviceWithHmmReachesPageableMemory) {
 }
 
 TEST_F(Execution, PeerAccessIsOneWayAndPoolsHaveTheirOwn) {
-  const CUfunction kernel = load("x[i] += 1;");
+  CUfunction kernel = load("x[i] += 1;");
   const CUdeviceptr own = upload({0});
   use_device(1);
   const CUdeviceptr plain = upload({0});

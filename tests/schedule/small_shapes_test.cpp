@@ -1,5 +1,5 @@
 // Each kind of GPU kernel at a small, ragged size and without float64, for the slow checkers and
-// the least devices.
+// the least devices. Most have just over 32,768 elements, below which plans are plainer.
 #include <algorithm>
 #include <cmath>
 
@@ -58,7 +58,7 @@ void expect_softmax(const Matrix& matrix) {
 }
 
 TEST_P(SmallShapes, MapsWithATailAndAnOffset) {
-  const Matrix matrix(1, 9003);
+  const Matrix matrix(1, 33'003);
   const auto x = from_host(matrix.values);
   std::vector<float> doubled;
   std::vector<float> differences;
@@ -71,17 +71,17 @@ TEST_P(SmallShapes, MapsWithATailAndAnOffset) {
 }
 
 TEST_P(SmallShapes, ShortRows) { expect_sums_and_maxima({301, 5}, 1); }
-TEST_P(SmallShapes, RowsThatShareAGroup) { expect_sums_and_maxima({131, 68}, 1); }
-TEST_P(SmallShapes, RowsOfAGroupEach) { expect_sums_and_maxima({3, 3001}, 1); }
-TEST_P(SmallShapes, WideColumns) { expect_sums_and_maxima({131, 75}, 0); }
-TEST_P(SmallShapes, SplitRows) { expect_sums_and_maxima({1, 140'003}, 1); }
-TEST_P(SmallShapes, SplitColumns) { expect_sums_and_maxima({47'001, 3}, 0); }
-TEST_P(SmallShapes, SoftmaxOfShortRows) { expect_softmax({91, 100}); }
-TEST_P(SmallShapes, SoftmaxOfRowsLargerThanLocalMemory) { expect_softmax({2, 13'001}); }
+TEST_P(SmallShapes, RowsThatShareAGroup) { expect_sums_and_maxima({483, 68}, 1); }
+TEST_P(SmallShapes, RowsOfAGroupEach) { expect_sums_and_maxima({17, 2001}, 1); }
+TEST_P(SmallShapes, WideColumns) { expect_sums_and_maxima({439, 75}, 0); }
+TEST_P(SmallShapes, SplitRows) { expect_sums_and_maxima({1, 70'003}, 1); }
+TEST_P(SmallShapes, SplitColumns) { expect_sums_and_maxima({23'001, 3}, 0); }
+TEST_P(SmallShapes, SoftmaxOfShortRows) { expect_softmax({329, 100}); }
+TEST_P(SmallShapes, SoftmaxOfRowsLargerThanLocalMemory) { expect_softmax({2, 17'001}); }
 
 TEST_P(SmallShapes, TransposeWithPartialTiles) {
-  const Matrix left(101, 99);
-  const Matrix right(99, 101);
+  const Matrix left(197, 169);
+  const Matrix right(169, 197);
   std::vector<float> expected;
   for (int i = 0; i < left.rows; ++i) {
     for (int j = 0; j < left.columns; ++j) expected.push_back(left.at(i, j) + right.at(j, i));
