@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -70,8 +69,12 @@ struct Inputs {
 /// Calls `use` with a function that starts the workload and returns its results.
 void with_workload(std::string_view name, const Inputs& inputs, const auto& use) {
   namespace w = bench::workloads;
-  const auto f = [&](int i) -> const auto& { return inputs.floats.at(i); };
-  const auto d = [&](int i) -> const auto& { return inputs.doubles.at(i); };
+  const auto pick = [&](const auto& arrays, int i) -> const auto& {
+    if (i < std::ssize(arrays)) return arrays[i];
+    throw std::invalid_argument(fmt::format("{} needs more inputs, or of another type", name));
+  };
+  const auto f = [&](int i) -> const auto& { return pick(inputs.floats, i); };
+  const auto d = [&](int i) -> const auto& { return pick(inputs.doubles, i); };
   if (name == "triad") return use([&] { return w::triad(f(0), f(1)); });
   if (name == "black_scholes") return use([&] { return w::black_scholes(f(0), f(1), f(2)); });
   if (name == "gelu") return use([&] { return w::gelu(f(0)); });

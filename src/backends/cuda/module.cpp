@@ -39,7 +39,7 @@ class Device final : public backend::Device {
     const CUresult status = owner.driver().allocate.call(&address, bytes);
     if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
     owner.check(status, owner.driver().allocate.name);
-    return reinterpret_cast<backend::Memory>(address);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<backend::Memory>(address);
   }
 
   // cuMemFree need not wait for queued work, but the runtime has.
