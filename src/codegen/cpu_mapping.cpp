@@ -80,6 +80,7 @@ class Mapper final : public ir::Rewriter {
 
   std::vector<Range> whole_ranges(const Instruction& loop) {
     std::vector<Range> ranges;
+    ranges.reserve(loop.regions[0].parameters.size());
     for (std::size_t axis = 0; axis < loop.regions[0].parameters.size(); ++axis) {
       ranges.push_back({index(0), term(mapped(loop.operands[axis]))});
     }

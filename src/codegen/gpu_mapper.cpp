@@ -73,6 +73,7 @@ std::vector<GpuMapper::Divisor> GpuMapper::radices(const Values& extents,
   const bool multiplies =
       extents.size() <= max_multiplied_rank || builder().index_type() == DType::int64;
   std::vector<Divisor> result;
+  result.reserve(extents.size());
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     result.push_back(axis > 0 && multiplies ? divisor(extents[axis], numbers[axis])
                                             : Divisor{extents[axis]});

@@ -283,6 +283,7 @@ class Transfer {
     std::vector<std::string> source_slots;
     std::vector<std::string> result_slots;
     for (const Operand& source : sources_) source_slots.push_back(spill(source));
+    result_slots.reserve(result_count);
     for (int i = 0; i < result_count; ++i) result_slots.push_back(spill(constant(type_, 0)));
 
     for_each_active_lane([&](const Operand& lane) {

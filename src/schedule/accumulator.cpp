@@ -47,7 +47,8 @@ ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DTy
   if (reduction == Reduction::sum) return {number(builder, type, 0)};
   if (reduction == Reduction::prod) return {number(builder, type, 1)};
   const bool seeks_lowest = reduction == Reduction::min || reduction == Reduction::argmin;
-  ir::Values values{extreme(builder, type, seeks_lowest)};
+  ir::Values values{
+      builder.apply(Op::cast, accumulator_type(type), extreme(builder, type, seeks_lowest))};
   if (finds_position(reduction)) values.push_back(extreme(builder, position_type, true));
   return values;
 }

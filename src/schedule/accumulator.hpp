@@ -6,6 +6,9 @@
 
 namespace kiln::schedule {
 
+/// Bytes stand in for bools, of which a CPU cannot carry a vector round a loop cheaply.
+constexpr DType accumulator_type(DType term) { return is_bool(term) ? DType::uint8 : term; }
+
 /// The accumulators before the first term: a value, and then a position if one is sought.
 ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DType position_type);
 

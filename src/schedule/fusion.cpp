@@ -3,6 +3,7 @@
 #include "schedule/fusion.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <numeric>
 
@@ -15,6 +16,8 @@ namespace {
 constexpr double small_work = 1 << 16;
 /// A nested reduction that is entered this often leaves enough parallel work outside it.
 constexpr double many_runs = 1024;
+/// Neighbouring columns share vectors and cache lines, so it takes this many to make one task.
+constexpr int columns_per_task = 64;
 /// The most passes that a kernel makes over its rows.
 constexpr int max_passes = 4;
 /// A buffer, its offset and a stride.
@@ -53,6 +56,19 @@ double folded_size(const Node& node) {
   if (node.kind != Kind::reduce) return 1;
   const std::vector<std::int64_t> extents = folded_extents(node);
   return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
+}
+
+/// Whether a reduction's terms lie further apart than its results' do.
+bool folds_columns(const Node& node) {
+  if (node.kind != Kind::reduce) return false;
+  const auto shortest_stride = [](const Dimensions& dimensions) {
+    std::int64_t shortest = INT64_MAX;
+    for (const Dimension dimension : dimensions) {
+      if (dimension.stride != 0) shortest = std::min(shortest, std::abs(dimension.stride));
+    }
+    return shortest;
+  };
+  return shortest_stride(node.operands[0].outer) < shortest_stride(node.operands[0].folded);
 }
 
 /// Each node after its readers. Smaller results come first, each with all that only it needs, so
@@ -179,7 +195,8 @@ class Fuser {
     const double length = folded_size(graph_[subject.node]);
     if (std::max(kernel.most_runs(), rows * length) <= small_work) return true;
     if (home && home != kernel.root) return rows >= std::min(length, many_runs);
-    return rows >= limits_.parallel_rows || (!is_a_pass && !kernel.has_passes);
+    const int rows_per_task = folds_columns(graph_[subject.node]) ? columns_per_task : 1;
+    return rows >= limits_.parallel_rows * rows_per_task || (!is_a_pass && !kernel.has_passes);
   }
 
   /// The loop that `can_anchor` promised.

@@ -123,7 +123,8 @@ class Writer {
       write_body(number, indices);
       Values all;
       for (const int member : members) {
-        all.push_back(operand(member, 0));
+        const Term next = term(operand(member, 0));
+        all.push_back(next.cast(accumulator_type(next.type())));
         if (!finds_position(node_of(member).reduction)) continue;
         all.push_back(linear(draft_.instances[member].position, 1).cast(position_type));
       }

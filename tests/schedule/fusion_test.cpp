@@ -169,6 +169,16 @@ TEST_P(Fusion, LongReductionsAreSplitAndKeepTheFirstExtreme) {
   EXPECT_THAT(positions, HasValues<std::int64_t>({8, 150'001, 3}));
 }
 
+TEST_P(Fusion, AFewLongColumnsAreNotLeftToOneTask) {
+  const int rows = 1 << 16;
+  const auto values = pattern(rows * 20);
+  const auto x = from_host(values, {rows, 20});
+  const LaunchCounter launches;
+  EXPECT_THAT(x - max(x, 0),
+              HasValues(table(rows, 20, [&](int i, int j) { return values[i * 20 + j] - 6; })));
+  EXPECT_EQ(launches.count(), 3) << "chunks, their combination, and the difference";
+}
+
 TEST_P(Fusion, LargeTransposesAreRightAtTheEdgesOfTiles) {
   const int rows = 517;
   const int columns = 771;

@@ -8,6 +8,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include <cstdio>
+#include <tuple>
 #include <utility>
 
 #include "backends/cpu/llvm.hpp"
@@ -185,9 +186,9 @@ std::string Compiler::compile(const std::string& text) {
     object = emit_object(module.get(), machine.get());
   } catch (const FatalError& error) {
     // LLVM's frames were unwound without cleaning up, so what they worked on is unsafe to free.
-    static_cast<void>(module.release());
-    static_cast<void>(context.release());
-    static_cast<void>(machine.release());
+    std::ignore = module.release();
+    std::ignore = context.release();
+    std::ignore = machine.release();
     reject("compile", error.reason);
   }
   if (!errors.empty()) reject("generate code for", errors);

@@ -69,8 +69,8 @@ int thread_count() {
   const std::string_view text = setting == nullptr ? "" : setting;
   if (text.empty()) return std::clamp(available_processors(), 1, max_threads);
   int count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > max_threads) {
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
+      count > max_threads) {
     fail<ValueError>("KILN_THREADS is \"{}\", not a whole number from 1 to {}", text, max_threads);
   }
   return count;

@@ -79,7 +79,7 @@ class Context {
     return succeeded;
   }
 
-  void pop() noexcept {
+  void pop() const noexcept {
     CUcontext popped = nullptr;
     driver_.pop_context.call(&popped);
   }
