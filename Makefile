@@ -13,7 +13,7 @@ BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src tests tools examples bench -name '*.[ch]pp')
 PYTHON_FOLDERS := scripts tests/scripts
 
-configure = cmake --preset $(1) --log-level=WARNING >/dev/null
+configure = cmake --preset $(1) --log-level=NOTICE >/dev/null
 build = $(call configure,$(1)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
 
 .PHONY: help deps demo test test-long test-sanitize bench gpu-bundle gpu-check lint format clean

@@ -7,7 +7,7 @@ find_package(CLI11 CONFIG QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(NOT (CLI11_FOUND AND Eigen3_FOUND AND OpenMP_CXX_FOUND))
-  message(STATUS "kiln: the benchmark is off, as CLI11, Eigen or OpenMP was not found")
+  message(NOTICE "kiln: the benchmark is off, as CLI11, Eigen or OpenMP was not found")
   return()
 endif()
 

@@ -111,10 +111,10 @@ void standardize(In<double> x, Out<double> out) {
   // colwise() would pass over the whole matrix once for every few columns.
   const auto rows = grid(x);
   Row<double> mean = Row<double>::Zero(x.columns);
-  for (const auto row : rows.rowwise()) mean += row;
+  for (const auto& row : rows.rowwise()) mean += row;
   mean /= static_cast<double>(x.rows);
   Row<double> squares = Row<double>::Zero(x.columns);
-  for (const auto row : rows.rowwise()) squares += (row - mean).square();
+  for (const auto& row : rows.rowwise()) squares += (row - mean).square();
   const Row<double> scale = (squares / static_cast<double>(x.rows)).rsqrt();
   for (std::int64_t i = 0; i < x.rows; ++i) grid(out).row(i) = (rows.row(i) - mean) * scale;
 }

@@ -3,7 +3,7 @@
 
 find_package(GTest CONFIG)
 if(NOT TARGET GTest::gmock_main)
-  message(STATUS "kiln: the tests are off, as GoogleTest or GoogleMock was not found")
+  message(NOTICE "kiln: the tests are off, as GoogleTest or GoogleMock was not found")
   return()
 endif()
 

@@ -26,7 +26,7 @@ kiln_add_subset(opencl_no_svm graph Write.Re*:Threads.ShareOne* KILN_INTERNAL_OP
 
 find_program(KILN_OCLGRIND oclgrind)
 if(NOT KILN_OCLGRIND)
-  message(STATUS "kiln: the tests leave out Oclgrind, which was not found")
+  message(NOTICE "kiln: the tests leave out Oclgrind, which was not found")
   return()
 endif()
 

@@ -2,7 +2,7 @@
 
 find_package(CLI11 CONFIG QUIET)
 if(NOT CLI11_FOUND)
-  message(STATUS "kiln: the kiln command is off, as CLI11 was not found")
+  message(NOTICE "kiln: the kiln command is off, as CLI11 was not found")
   return()
 endif()
 

@@ -1,4 +1,4 @@
-// Starting, awaiting and inspecting the work behind lazy arrays. No result depends on these calls.
+// Starting, awaiting and inspecting the work behind lazy arrays. None of this is required.
 #pragma once
 
 #include <array>
@@ -21,6 +21,7 @@ concept ArrayRange = ArrayLike<decltype(*std::begin(std::declval<Range&>()))>;
 template <class Range>
 std::vector<Handle> handles_of(Range& arrays) {
   std::vector<Handle> handles;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): a range need not know its size.
   for (const auto& array : arrays) handles.push_back(array.handle());
   return handles;
 }

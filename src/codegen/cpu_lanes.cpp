@@ -22,7 +22,7 @@ constexpr std::int64_t max_unrolled_cost = 256;
 constexpr std::int64_t light_body = 24;
 /// A body with few values alive at once has registers to spare, and the most latency to hide.
 constexpr std::int64_t light_chain = 128;
-constexpr int chain_width = 3;
+constexpr int chain_width = 2;
 constexpr std::int64_t heavy_body = 400;
 /// Loads at up to this many elements' distance are shuffled out of whole vectors.
 constexpr std::int64_t max_shuffled_stride = 4;
@@ -103,8 +103,9 @@ class Chooser {
       body = std::max(body, subject.cost * (is_unrollable(loop) ? subject.axes.back().extent : 1));
       is_chain = is_chain && is_narrow(subject.instruction->regions[0]);
     }
-    const bool is_light = body <= (is_chain ? light_chain : light_body);
-    const int vectors = is_light ? 4 : (body <= heavy_body ? 2 : 1);
+    int vectors = body <= heavy_body ? 2 : 1;
+    if (is_chain && body <= light_chain) vectors = 8;
+    if (body <= light_body) vectors = 4;
     std::vector<int> widths{std::min(vectors * vector_lanes_, max_lanes)};
     const auto is_short = [&](const LoopNest::Axis& axis) { return axis.extent < widths.front(); };
     const bool has_short_axis = std::ranges::any_of(nest_.loops(), [&](const LoopNest::Loop& loop) {

@@ -17,6 +17,8 @@ constexpr double group_work = 1 << 18;
 /// Less than this is done before another thread would have woken.
 constexpr double threaded_work = 1 << 19;
 constexpr std::int64_t line_bytes = 64;
+/// Of a server's much larger cache, other cores take the rest.
+constexpr std::int64_t max_cache_share = 32 << 20;
 /// Rows of a tile this long are worth a prefetcher's attention.
 constexpr std::int64_t tile_row_bytes = 1024;
 constexpr std::int64_t max_tile_side = 256;
@@ -105,7 +107,7 @@ void choose_streaming(CpuPlan& plan, const Problem& problem, const LoopNest& nes
     };
     if (store.is_store() && buffer < problem.alignments.size() &&
         problem.alignments[buffer] >= target.vector_bytes &&
-        nest.footprint(store) >= target.cache_bytes &&
+        nest.footprint(store) >= std::min(target.cache_bytes, max_cache_share) &&
         std::ranges::none_of(nest.accesses(), is_loaded) &&
         stores_aligned_vectors(plan, nest, store, target.vector_bytes)) {
       plan.streaming_stores.push_back(store.instruction);

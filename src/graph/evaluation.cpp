@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "graph/graph.hpp"
+#include "graph/limits.hpp"
 
 namespace kiln::graph {
 namespace {
@@ -21,6 +22,13 @@ struct Workspace {
 
 /// Guarded by the graph's lock. There are as many as there have been evaluations at one time.
 constinit Workspace* idle_workspaces = nullptr;
+
+/// Fusing many results makes the temporaries of all of them live together.
+bool takes_too_much(const schedule::Plan& plan, const runtime::Device& device) {
+  constexpr int irreducible = 3;  // Two operands and a result.
+  return plan.peak_temporaries > irreducible * plan.largest_temporary &&
+         plan.peak_temporaries > memory_allowance(plan.largest_temporary, device);
+}
 
 class Evaluation {
  public:
@@ -53,6 +61,9 @@ class Evaluation {
 
     lock_.unlock();
     const schedule::Lookup found = find_executable(work_.survey.description(), device, grain);
+    if (takes_too_much(found.executable->plan, device) && choose_part(found.executable->plan)) {
+      return std::nullopt;
+    }
     launch(*found.executable, device.current_stream());
     lock_.lock();
 
@@ -60,7 +71,25 @@ class Evaluation {
     return found.miss;
   }
 
+  /// What to compute first, if the request was too large.
+  Handle take_part() { return std::move(part_); }
+
  private:
+  /// The deepest node of the earlier half that is no larger than a temporary: in a running total,
+  /// the total halfway through.
+  bool choose_part(const schedule::Plan& plan) {
+    lock_.lock();
+    Node* best = nullptr;
+    for (const Survey::Entry& entry : entries().first(entries().size() / 2)) {
+      const bool is_deeper = best == nullptr || entry.node->depth >= best->depth;
+      if (!entry.is_input && is_deeper && entry.node->bytes() <= plan.largest_temporary)
+        best = entry.node;
+    }
+    if (best != nullptr) part_ = new_handle(*best);
+    lock_.unlock();
+    return best != nullptr;
+  }
+
   std::span<const Survey::Entry> entries() const { return work_.survey.entries(); }
 
   /// Many may read a buffer at once, but only one may compute a node or write to it.
@@ -137,16 +166,34 @@ class Evaluation {
   Node* destination_;
   Workspace& work_;
   bool is_pinned_ = false;
+  Handle part_;
 };
 
 }  // namespace
 
 Outcome try_evaluate(Lock& lock, const Request& request, schedule::Grain grain) {
-  return Evaluation(lock, request).run(grain);
+  Handle part;
+  {
+    Evaluation evaluation(lock, request);
+    if (const Outcome outcome = evaluation.run(grain)) return outcome;
+    part = evaluation.take_part();
+  }
+  if (!part) return std::nullopt;
+  // Dropping a handle takes the lock, so the part is evaluated under one of its own.
+  const Unlocked unlocked(lock);
+  const Handle held = std::move(part);
+  Lock inner = lock_graph();
+  try_evaluate(inner, {.required = std::array{held.node()}, .is_exact = true}, grain);
+  return std::nullopt;
 }
 
 void evaluate_held(Lock& lock, std::span<Node* const> nodes) {
-  while (!try_evaluate(lock, {.required = nodes})) {
+  while (!nodes.empty()) {
+    if (nodes.front()->is_lazy()) {
+      try_evaluate(lock, {.required = nodes});
+    } else {
+      nodes = nodes.subspan(1);
+    }
   }
 }
 

@@ -2,6 +2,8 @@
 #include "graph/limits.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
 
 #include "graph/evaluation.hpp"
 #include "kiln/error.hpp"
@@ -9,11 +11,14 @@
 namespace kiln::graph {
 namespace {
 
-/// Orphans may take this many times the largest of them, and always this many bytes.
-constexpr std::int64_t orphan_multiple = 8;
-constexpr std::int64_t orphan_allowance = 32 << 20;
+/// Laziness may tie up this many times its largest buffer, and always this many bytes.
+constexpr std::int64_t allowed_multiple = 8;
+constexpr std::int64_t allowed_bytes = 32 << 20;
 /// But never more than this part of the device's memory.
-constexpr std::int64_t orphan_share = 4;
+constexpr std::int64_t allowed_share = 4;
+
+constexpr std::size_t most_variables = 128;
+constexpr std::int64_t scratch_ratio = 4;
 
 /// A program that never repeats would spend its time compiling. Once enough cuts in a row have each
 /// needed a new kernel, cuts of small arrays use tiny kernels, until one of them repeats a plan.
@@ -56,12 +61,32 @@ Nodes cone_of(Node& node) {
   return cone;
 }
 
-/// The arrays that are held, and are in the node's cone or depend on it.
+/// In elements: the largest buffer that the cone reads, or its smallest deep variable.
+std::int64_t scale_of(const Nodes& cone) {
+  std::int64_t input = 0;
+  std::optional<std::int64_t> variable;
+  for (Node* node : cone) {
+    for (const Edge& edge : node->operands()) {
+      if (edge.node != nullptr && !edge.node->is_lazy())
+        input = std::max(input, element_count(edge.node->shape));
+    }
+    if (node->is_held() && node->depth > max_depth / 2) {
+      variable = std::min(variable.value_or(INT64_MAX), element_count(node->shape));
+    }
+  }
+  return std::max(input, variable.value_or(0));
+}
+
+/// The arrays that are held, and are in the cone or depend on it. One that is far larger than the
+/// others is a step's scratch, and probably feeds a reduction that has yet to be written.
 Nodes variables_around(const Nodes& cone) {
-  HeldReaders readers;
-  for (const Node* node : cone) readers.add_those_of(*node);
+  HeldReaders readers(nullptr, most_variables);
+  for (const Node* node : std::views::reverse(cone)) readers.add_those_of(*node);
   Nodes variables = readers.nodes();
-  std::erase(variables, cone.back());
+  const std::int64_t scale = scale_of(cone);
+  std::erase_if(variables, [&](const Node* node) {
+    return node == cone.back() || element_count(node->shape) / scratch_ratio > scale;
+  });
   return variables;
 }
 
@@ -70,22 +95,21 @@ Nodes variables_around(const Nodes& cone) {
 // the cut is at the node, or just below it if it is a large and cheap one.
 void limit_depth(Lock& lock, Node& newest) {
   const std::array itself{&newest};
-  for (int attempt = 0;; ++attempt) {
+  for (int attempt = 0;;) {
     const Nodes cone = cone_of(newest);
     if (newest.depth < (attempt == 0 ? max_depth : max_depth * 3 / 4)) return;
-    const Nodes variables = variables_around(cone);
+    const Nodes variables = attempt == 0 ? variables_around(cone) : Nodes{};
     Request request{.wanted = variables};
     if (attempt > 0) (attempt == 1 ? request.wanted : request.required) = itself;
-    if (const Outcome miss = try_evaluate(lock, request, novelty.grain_for(newest))) {
+    try {
+      const Outcome miss = try_evaluate(lock, request, novelty.grain_for(newest));
+      if (!miss) continue;
       novelty.record(*miss);
+    } catch (const OutOfMemory&) {
+      if (attempt > 0) throw;  // Otherwise the variable that does not fit may never be read.
     }
+    ++attempt;
   }
-}
-
-bool has_memory_pressure(const runtime::Device& device) {
-  const Orphans& all = orphans();
-  return all.bytes > std::min(std::max(orphan_allowance, orphan_multiple * all.largest),
-                              device.memory_limit() / orphan_share);
 }
 
 /// Evaluates the readers of one device's orphans. Those that stay alive are not counted again.
@@ -107,8 +131,14 @@ void free_orphans(Lock& lock) {
 
 }  // namespace
 
+std::int64_t memory_allowance(std::int64_t largest, const runtime::Device& device) {
+  return std::min(std::max(allowed_bytes, allowed_multiple * largest),
+                  device.memory_limit() / allowed_share);
+}
+
 void enforce_limits(Lock& lock, Node& newest) {
-  if (orphans().first != nullptr && has_memory_pressure(*newest.device)) free_orphans(lock);
+  if (orphans().bytes > 0 && orphans().bytes > memory_allowance(orphans().largest, *newest.device))
+    free_orphans(lock);
   if (newest.depth >= max_depth) limit_depth(lock, newest);
 }
 

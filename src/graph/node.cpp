@@ -106,7 +106,8 @@ void forget_orphan(Node& node) noexcept {
 }
 
 void HeldReaders::add_those_of(const Node& node) {
-  for (const Edge* edge = node.readers; edge != nullptr; edge = edge->next) {
+  for (const Edge* edge = node.readers; edge != nullptr && nodes_.size() < most_;
+       edge = edge->next) {
     Node& reader = *edge->reader;
     if (std::exchange(reader.walk_stamp, stamp_) == stamp_) continue;
     if (is_held(reader, consumed_)) {

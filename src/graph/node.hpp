@@ -12,6 +12,7 @@
 
 #include "core/constant.hpp"
 #include "core/layout.hpp"
+#include "kiln/detail/handle.hpp"
 #include "runtime/device.hpp"
 #include "schedule/description.hpp"
 
@@ -84,6 +85,19 @@ using Lock = std::unique_lock<std::mutex>;
 using Nodes = std::vector<Node*>;
 
 Lock lock_graph();
+
+/// Gives up the lock until the scope ends.
+class Unlocked {
+ public:
+  explicit Unlocked(Lock& lock) : lock_(lock) { lock_.unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { lock_.lock(); }
+
+ private:
+  Lock& lock_;
+};
+
 /// Gives up the lock until some evaluation has ended. Nodes without a handle may be gone after.
 void wait_for_evaluation(Lock& lock);
 void announce_evaluation() noexcept;
@@ -96,6 +110,12 @@ std::uint64_t new_stamp() noexcept;
 /// Makes the edge, which belongs to `reader`, a reader of `operand`.
 void link(Edge& edge, Node& reader, Node& operand) noexcept;
 void unlink(Edge& edge) noexcept;
+
+/// The caller must drop it without the lock.
+inline detail::Handle new_handle(Node& node) noexcept {
+  node.handles.fetch_add(1, std::memory_order_relaxed);
+  return {&node, nullptr};
+}
 
 /// Ends a node's laziness.
 void materialise(Node& node, runtime::BufferPtr buffer) noexcept;
@@ -117,8 +137,10 @@ void forget_orphan(Node& node) noexcept;
 /// Finds the arrays that still depend on some nodes, without looking past those that it finds.
 class HeldReaders {
  public:
-  /// One handle to `consumed` does not count: it ends with the current operation.
-  explicit HeldReaders(const Node* consumed = nullptr) : consumed_(consumed) {}
+  /// One handle to `consumed` does not count: it ends with the current operation. The search stops
+  /// after the `most` newest.
+  explicit HeldReaders(const Node* consumed = nullptr, std::size_t most = SIZE_MAX)
+      : consumed_(consumed), most_(most) {}
 
   void add_those_of(const Node& node);
 
@@ -126,6 +148,7 @@ class HeldReaders {
 
  private:
   const Node* consumed_;
+  std::size_t most_;
   std::uint64_t stamp_ = new_stamp();
   Nodes nodes_;
 };

@@ -24,8 +24,8 @@ void synchronize(const Handle& array) {
     readers.add_those_of(storage);
     if (readers.nodes().empty()) {
       wait_for_evaluation(lock);
-    } else if (try_evaluate(lock, {.required = readers.nodes()})) {
-      break;
+    } else {
+      try_evaluate(lock, {.required = readers.nodes()});
     }
   }
   lock.unlock();

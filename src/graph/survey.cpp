@@ -8,6 +8,9 @@ namespace kiln::graph {
 using schedule::Kind;
 using schedule::NodeHeader;
 
+/// Nodes, beyond which no more roots are taken in. It is more than one kernel holds.
+constexpr std::size_t batch_size = 512;
+
 void Survey::take(const Request& request) {
   request_ = &request;
   stamp_ = new_stamp();
@@ -18,7 +21,7 @@ void Survey::take(const Request& request) {
   if (request.destination == nullptr) {
     add_roots(request.required, NodeHeader::requested);
     add_roots(request.wanted, NodeHeader::wanted);
-    add_readers_of_retired_state();
+    if (!request.is_exact) add_readers_of_retired_state();
     for (const Entry& entry : entries_) describe(entry);
     return;
   }
@@ -42,6 +45,7 @@ const Node* Survey::consumed() const {
 void Survey::add_roots(std::span<Node* const> nodes, std::uint16_t flag) {
   for (Node* node : nodes) {
     if (!node->is_lazy()) continue;
+    if (entries_.size() >= batch_size && node->survey_stamp != stamp_) return;
     const int entry = visit_lazy(*node);
     entries_[entry].flags |= flag;
   }

@@ -11,11 +11,15 @@
 
 namespace kiln::graph {
 
-/// What to compute, on one device. Nodes that are in memory already are passed over.
+/// What to compute, on one device. Nodes that are in memory already are passed over. Of a long
+/// list, one evaluation takes only the first, so that planning it stays quick.
 struct Request {
   std::span<Node* const> required;
   /// These are stored too, unless they are cheaper to compute again than to keep.
   std::span<Node* const> wanted;
+
+  /// Compute no variable besides these, even where that would free memory.
+  bool is_exact = false;
 
   /// A write, instead of the above. The handle to its source ends with it. If the destination is
   /// lazy, the write replaces all of it.

@@ -17,8 +17,7 @@ bool outweigh(const Nodes& readers, const Node& storage) {
 }
 
 void move_readers_to_copy(Node& storage) {
-  storage.handles.fetch_add(1, std::memory_order_relaxed);
-  const Handle old_values = copy(Handle(&storage, nullptr), storage.header.type);
+  const Handle old_values = copy(new_handle(storage), storage.header.type);
   Node& replacement = *old_values.node();
   Lock lock = lock_graph();
   // If another thread had it computed, that thread may have written the storage since.
@@ -46,9 +45,8 @@ void write(const Handle& destination, Handle source) {
     } else if (readers.nodes().empty()) {
       if (try_evaluate(lock, {.destination = &destination, .source = &source})) break;
     } else if (outweigh(readers.nodes(), storage)) {
-      lock.unlock();
+      const Unlocked unlocked(lock);
       move_readers_to_copy(storage);
-      lock.lock();
     } else {
       try_evaluate(lock, {.required = readers.nodes()});
     }

@@ -12,6 +12,10 @@ constexpr int few_operations = 32;
 constexpr int iteration_generations = NodeHeader::max_times_computed;
 /// What storing an element and loading it again costs, in additions.
 constexpr int round_trip_cost = 8;
+constexpr int dear_cost = 2 * round_trip_cost;
+/// A node this many times larger than all that is in memory is computed up to this often.
+constexpr std::int64_t oversize_ratio = 16;
+constexpr double max_redundancy = 4;
 /// So cheap that it is never worth a kernel, however often it is repeated.
 constexpr int trivial_cost = 2;
 
@@ -26,6 +30,9 @@ int cost_of(const Node& node) {
 
 CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size()) {
   const auto count = static_cast<int>(graph.size());
+  for (const Node& node : graph) {
+    if (node.kind == Kind::input) largest_input_ = std::max(largest_input_, node.size);
+  }
   const bool is_iteration =
       std::ranges::any_of(graph, [](const Node& node) { return node.has(NodeHeader::wanted); });
   for (int node = 0; node < count; ++node) {
@@ -33,6 +40,9 @@ CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size(
     find_repeats(node);
     // An iteration's next step would compute its other variables again.
     if (graph[node].has(NodeHeader::wanted) || (is_iteration && is_dear_variable(node))) want(node);
+  }
+  for (int node = 0; node < count; ++node) {
+    if (must_store(node)) largest_result_ = std::max(largest_result_, graph[node].size);
   }
 }
 
@@ -67,17 +77,21 @@ CostModel::Cone CostModel::cone(int node) const {
 }
 
 // A few operations on smaller arrays, such as pairwise differences: cheaper to redo than to load.
+// Not so a dear one that keeps being used, and is no larger than what is in memory anyway.
 bool CostModel::is_expansion(int node) const {
   if ((*graph_)[node].kind == Kind::reduce) return false;
   const Cone work = cone(node);
-  return work.full_size_loads == 0 && work.operations <= few_operations &&
+  const Node& subject = (*graph_)[node];
+  const bool is_dear_table = subject.times_computed == NodeHeader::max_times_computed &&
+                             work.cost > dear_cost && subject.size <= largest_input_;
+  return !is_dear_table && work.full_size_loads == 0 && work.operations <= few_operations &&
          facts_[node].generations < iteration_generations;
 }
 
 bool CostModel::is_dear_variable(int node) const {
   const Node& subject = (*graph_)[node];
   return subject.kind == Kind::elementwise && subject.has(NodeHeader::needed) &&
-         cone(node).cost > 2 * round_trip_cost && !is_expansion(node);
+         cone(node).cost > dear_cost && !is_expansion(node);
 }
 
 void CostModel::find_repeats(int node) {
@@ -117,8 +131,13 @@ void CostModel::want(int node) {
   }
 }
 
+bool CostModel::is_too_large_to_store(int node, double redundancy) const {
+  return redundancy <= max_redundancy &&
+         (*graph_)[node].size / oversize_ratio > std::max(largest_input_, largest_result_);
+}
+
 bool CostModel::should_recompute(int node, double redundancy, int uses) const {
-  if (redundancy <= 1) return true;
+  if (redundancy <= 1 || is_too_large_to_store(node, redundancy)) return true;
   const Cone work = cone(node);
   const int cost = work.cost + std::max(work.full_size_loads - 1, 0);
   if (cost <= trivial_cost || (redundancy - 1) * cost <= round_trip_cost) return true;

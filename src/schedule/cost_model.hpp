@@ -21,6 +21,11 @@ class CostModel {
   /// elements would be computed `redundancy` times.
   bool should_recompute(int node, double redundancy, int uses) const;
 
+  /// Whether the node is so much larger than the evaluation's inputs and results that computing
+  /// each element `redundancy` times is better than storing it: distances between all pairs, say,
+  /// that are used for three coordinates.
+  bool is_too_large_to_store(int node, double redundancy) const;
+
   /// Whether an elementwise node finishes a reduction, as a mean's division does.
   bool follows_reduction(int node) const { return cone(node).has_reduction; }
 
@@ -51,6 +56,9 @@ class CostModel {
 
   const Dataflow* graph_;
   std::vector<Facts> facts_;
+  // In elements.
+  std::int64_t largest_input_ = 0;
+  std::int64_t largest_result_ = 0;
 };
 
 }  // namespace kiln::schedule

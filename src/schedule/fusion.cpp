@@ -14,8 +14,8 @@ namespace {
 
 /// Up to this many elements, another launch costs more than idle cores do.
 constexpr double small_work = 1 << 16;
-/// A nested reduction that is entered this often leaves enough parallel work outside it.
-constexpr double many_runs = 1024;
+/// A reduction this long can be split among groups.
+constexpr double many_runs = 4096;
 /// Neighbouring columns share vectors and cache lines, so it takes this many to make one task.
 constexpr int columns_per_task = 64;
 /// The most passes that a kernel makes over its rows.
@@ -185,16 +185,24 @@ class Fuser {
   /// once for each of its elements, without starving the kernel of parallel work.
   bool can_anchor(const Draft& kernel, const Instance& subject) const {
     const std::size_t depth = kernel.depth_of(subject);
-    if (subject.index.terms.size() != depth) return false;
+    const double rows = kernel.runs(subject.loop, depth);
+    if (subject.index.terms.size() != depth &&
+        !costs_.is_too_large_to_store(subject.node,
+                                      rows / static_cast<double>(graph_[subject.node].size))) {
+      return false;
+    }
     const std::optional<int> home = kernel.loop_ending_at(subject.loop, depth);
     if (!home && depth >= kernel.loops[kernel.root].axes.size()) return false;
 
     const bool is_a_pass = home != subject.loop;
     if (is_a_pass && subject.stage > max_passes) return false;
-    const double rows = kernel.runs(subject.loop, depth);
     const double length = folded_size(graph_[subject.node]);
     if (std::max(kernel.most_runs(), rows * length) <= small_work) return true;
-    if (home && home != kernel.root) return rows >= std::min(length, many_runs);
+    if (home && home != kernel.root) {
+      // Only the loops around it run in parallel. If they are short, so is its result: store that.
+      return rows >= length &&
+             (rows >= many_runs || kernel.runs(kernel.root) >= limits_.parallel_rows);
+    }
     const int rows_per_task = folds_columns(graph_[subject.node]) ? columns_per_task : 1;
     return rows >= limits_.parallel_rows * rows_per_task || (!is_a_pass && !kernel.has_passes);
   }
@@ -226,7 +234,8 @@ class Fuser {
       const Instance& subject = instance(use);
       const bool has_home =
           kernel.loop_ending_at(subject.loop, kernel.depth_of(subject)).has_value();
-      return covers(subject.index, graph_[node].size, kernel.extents) &&
+      return subject.index.terms.size() == kernel.depth_of(subject) &&
+             covers(subject.index, graph_[node].size, kernel.extents) &&
              (has_home || may_end_rows) && can_anchor(kernel, subject);
     });
     if (storing == first.end()) return false;

@@ -119,6 +119,17 @@ class Planner {
     for (int slot = 0; slot < plan.slot_count; ++slot) {
       if (last_use[slot] != nullptr) last_use[slot]->releases.push_back(slot);
     }
+
+    std::int64_t live = 0;
+    for (const Step& step : plan.steps) {
+      for (const auto [slot, bytes] : step.allocations) {
+        if (last_use[slot] == nullptr) continue;
+        live += bytes;
+        plan.largest_temporary = std::max(plan.largest_temporary, bytes);
+      }
+      plan.peak_temporaries = std::max(plan.peak_temporaries, live);
+      for (const int slot : step.releases) live -= slot_bytes_[slot];
+    }
   }
 
   const Dataflow& graph_;

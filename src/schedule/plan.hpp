@@ -40,6 +40,10 @@ struct Plan {
   std::vector<Result> results;
   std::vector<int> computed;  ///< The other nodes that some step computes.
   int slot_count = 0;
+
+  /// In bytes, of the slots that are no results: the most at one time, and the largest one.
+  std::int64_t peak_temporaries = 0;
+  std::int64_t largest_temporary = 0;
 };
 
 struct MappedKernel {

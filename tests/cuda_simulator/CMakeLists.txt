@@ -1,11 +1,11 @@
 # The simulated CUDA driver and its NVRTC, in <build>/cuda_simulator. They are never installed.
 
 if(NOT TARGET kiln_backend_cuda)
-  message(STATUS "kiln: the tests leave out cuda:0, as there is no CUDA toolkit")
+  message(NOTICE "kiln: the tests leave out cuda:0, as there is no CUDA toolkit")
   return()
 endif()
 if(KILN_SANITIZE)
-  message(STATUS "kiln: the tests leave out cuda:0, as sanitizers cannot follow the simulator")
+  message(NOTICE "kiln: the tests leave out cuda:0, as sanitizers cannot follow the simulator")
   return()
 endif()
 
@@ -17,7 +17,7 @@ find_path(KILN_BOOST_INCLUDE_DIR boost/context/fiber.hpp)
 find_library(KILN_BOOST_CONTEXT_LIBRARY boost_context)
 if(NOT (is_cuda_13 AND KILN_NVRTC_LIBRARY AND KILN_SIMULATOR_COMPILER AND KILN_BOOST_INCLUDE_DIR
         AND KILN_BOOST_CONTEXT_LIBRARY))
-  message(STATUS "kiln: the tests leave out cuda:0, as the simulator needs CUDA 13 with NVRTC, "
+  message(NOTICE "kiln: the tests leave out cuda:0, as the simulator needs CUDA 13 with NVRTC, "
                  "g++ and libboost-context-dev")
   return()
 endif()

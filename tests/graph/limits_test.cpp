@@ -1,5 +1,6 @@
 // No graph is too deep or too wide, and none holds on to too much memory.
 #include <algorithm>
+#include <iostream>
 #include <optional>
 #include <random>
 
@@ -75,6 +76,45 @@ TEST_P(Limits, PendingWorkFitsAPoolOfTenArrays) {
   EXPECT_THAT(total, HasValues(std::vector<float>(1000, 100)));
 }
 
+TEST_P(Limits, TemporariesOfManyTermsFitAPoolOfTenArrays) {
+  const auto x = from_host(std::vector<std::int32_t>(1024, 1));
+  const auto stencil = [](const Array<std::int32_t>& u) {
+    return u(slice({}, -2)) + u(slice(1, -1)) + u(slice(2, {}));
+  };
+  const PoolLimit limit(10L * 4096);
+  auto total = zeros<std::int64_t>({});
+  for (int k = 1; k <= 48; ++k) total = total + sum(stencil(floor_divide(x * (2 * k), 2)));
+  EXPECT_EQ(total.item(), 3 * 1022 * 49 * 24);
+}
+
+TEST_P(Limits, ThousandsOfResultsInOneEval) {
+  const auto x = arange<std::int32_t>(5000);
+  eval(x);
+  std::vector<Array<std::int32_t>> doubled;
+  doubled.reserve(5000);
+  for (int i = 0; i < 5000; ++i) doubled.push_back(x(i) * 2);
+  eval(doubled);
+  for (int i = 0; i < 5000; i += 7) {
+    ASSERT_TRUE(doubled[i].is_ready());
+    ASSERT_EQ(doubled[i].item(), 2 * i);
+  }
+}
+
+TEST_P(Limits, AStaticLazyArrayCanBeReadAsTheProcessEnds) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  struct Reporter {
+    Array<std::int32_t> values;
+    ~Reporter() { std::cerr << "reached " << (values + 1).item(); }
+  };
+  const auto run = [] {
+    const auto start = array<std::int32_t>({5}) + 1;
+    synchronize(start);
+    static const Reporter reporter{start};
+    std::exit(0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "reached 7");
+}
+
 TEST_P(Limits, AFailedEvaluationLosesNothing) {
   auto x = from_host(std::vector<float>(100'000, 1));
   const auto y = x + 1;
@@ -86,6 +126,21 @@ TEST_P(Limits, AFailedEvaluationLosesNothing) {
   }
   EXPECT_THAT(x, HasValues(std::vector<float>(100'000, 1)));
   EXPECT_THAT(y, HasValues(std::vector<float>(100'000, 2)));
+}
+
+using Cuts = CpuTest;
+
+TEST_F(Cuts, SpareAStepsPairwiseDistances) {
+  constexpr int count = 300;
+  auto p = reshape(arange<float>(3 * count), {count, 3});
+  const AllocatedBytesCounter bytes;
+  for (int step = 0; step < 40; ++step) {
+    const auto d = p(slice(), newaxis) - p;
+    const auto r2 = sum(d * d, -1, keepdims);
+    p = p + 0 * sum(d / square(r2 + 1), 1);
+  }
+  EXPECT_EQ(p(-1, -1).item(), 3 * count - 1);
+  EXPECT_LT(bytes.count(), count * count * 4) << "over all steps, less than one such array";
 }
 
 using Novelty = CpuTest;

@@ -139,6 +139,34 @@ TEST_P(Fusion, PairwiseDifferencesAreNeverStored) {
   EXPECT_LT(bytes.count(), 100);
 }
 
+TEST_P(Fusion, PairwiseDistancesForThreeCoordinatesAreNotStored) {
+  const int count = 150;
+  const auto values = pattern(count * 3);
+  const auto weighted = [](const Array<float>& p) {
+    const auto d = p(slice(), newaxis) - p;
+    return sum(d * sum(d * d, -1, keepdims), 1);
+  };
+  const auto y = weighted(from_host(values, {count, 3}));
+  const AllocatedBytesCounter bytes;
+  EXPECT_THAT(y, HasValues(table(count, 3, [&](int i, int c) {
+                float total = 0;
+                for (int j = 0; j < count; ++j) {
+                  const auto d = [&](int k) { return values[3 * i + k] - values[3 * j + k]; };
+                  total += d(c) * (d(0) * d(0) + d(1) * d(1) + d(2) * d(2));
+                }
+                return total;
+              })));
+  EXPECT_EQ(bytes.count(), count * 3 * 4);
+}
+
+TEST_P(Fusion, ADearTableThatKeepsBeingUsedIsStored) {
+  const auto table = exp(arange<float>(100) * 0) + exp(zeros<float>({100}));
+  auto total = from_host(std::vector<float>(100));
+  for (int i = 0; i < 5; ++i) total += table;
+  EXPECT_TRUE(table.is_ready());
+  EXPECT_THAT(total, HasValues(std::vector<float>(100, 10)));
+}
+
 TEST_P(Fusion, AReductionThatIsNeededAgainIsStored) {
   const auto x = from_host(pattern(100));
   const auto total = sum(x * 0.1F);
