@@ -1,6 +1,4 @@
 // Adds nodes to the graph.
-#include <algorithm>
-
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
 
@@ -17,7 +15,6 @@ Handle add_lazy(NodeHeader header, const Shape& shape, runtime::Device& device,
   Handle result(new Node(header, shape, device), nullptr);
   Node& node = *result.node();
   node.folded_axes = folded_axes;
-  node.depth = 1;
 
   Lock lock = lock_graph();
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -31,9 +28,9 @@ Handle add_lazy(NodeHeader header, const Shape& shape, runtime::Device& device,
     link(edge, node, operand);
     edge.view = array.view();
     array.detach();
-    node.depth = std::max(node.depth, operand.depth + 1);
     if (operand.handles.fetch_sub(1, std::memory_order_acq_rel) == 1) settle(operand);
   }
+  measure_depth(node);
   enforce_limits(lock, node);
   return result;
 }

@@ -17,6 +17,9 @@ constexpr std::int64_t allowed_bytes = 32 << 20;
 /// But never more than this part of the device's memory.
 constexpr std::int64_t allowed_share = 4;
 
+/// Each cut leaves its own reduction lazy, so the next comes six later. In a loop with one, two or
+/// three reductions to a step, that is in the same statement, and needs no new kernels.
+constexpr int max_reduction_depth = 7;
 constexpr std::size_t most_variables = 128;
 constexpr std::int64_t scratch_ratio = 4;
 
@@ -43,15 +46,17 @@ class Novelty {
 
 constinit Novelty novelty;  ///< Guarded by the graph's lock.
 
+bool is_too_deep(const Node& node, int limit) {
+  return node.depth >= limit || node.reduction_depth >= max_reduction_depth;
+}
+
 /// Collects the lazy nodes that this one needs, and corrects their depths.
 void collect_cone(Node& node, std::uint64_t stamp, Nodes& cone) {
   if (!node.is_lazy() || std::exchange(node.walk_stamp, stamp) == stamp) return;
-  node.depth = 1;
   for (const Edge& edge : node.operands()) {
-    if (edge.node == nullptr) continue;
-    collect_cone(*edge.node, stamp, cone);
-    node.depth = std::max(node.depth, edge.node->depth + 1);
+    if (edge.node != nullptr) collect_cone(*edge.node, stamp, cone);
   }
+  measure_depth(node);
   cone.push_back(&node);
 }
 
@@ -70,7 +75,7 @@ std::int64_t scale_of(const Nodes& cone) {
       if (edge.node != nullptr && !edge.node->is_lazy())
         input = std::max(input, element_count(edge.node->shape));
     }
-    if (node->is_held() && node->depth > max_depth / 2) {
+    if (node->is_held() && node->depth > cone.back()->depth / 2) {
       variable = std::min(variable.value_or(INT64_MAX), element_count(node->shape));
     }
   }
@@ -97,7 +102,7 @@ void limit_depth(Lock& lock, Node& newest) {
   const std::array itself{&newest};
   for (int attempt = 0;;) {
     const Nodes cone = cone_of(newest);
-    if (newest.depth < (attempt == 0 ? max_depth : max_depth * 3 / 4)) return;
+    if (!is_too_deep(newest, attempt == 0 ? max_depth : max_depth * 3 / 4)) return;
     const Nodes variables = attempt == 0 ? variables_around(cone) : Nodes{};
     Request request{.wanted = variables};
     if (attempt > 0) (attempt == 1 ? request.wanted : request.required) = itself;
@@ -139,7 +144,7 @@ std::int64_t memory_allowance(std::int64_t largest, const runtime::Device& devic
 void enforce_limits(Lock& lock, Node& newest) {
   if (orphans().bytes > 0 && orphans().bytes > memory_allowance(orphans().largest, *newest.device))
     free_orphans(lock);
-  if (newest.depth >= max_depth) limit_depth(lock, newest);
+  if (is_too_deep(newest, max_depth)) limit_depth(lock, newest);
 }
 
 }  // namespace kiln::graph

@@ -78,9 +78,21 @@ void unlink(Edge& edge) noexcept {
   --std::exchange(edge.node, nullptr)->reader_count;
 }
 
+void measure_depth(Node& node) noexcept {
+  int depth = 0;
+  int reductions = 0;
+  for (const Edge& edge : node.operands()) {
+    if (edge.node == nullptr) continue;
+    depth = std::max(depth, edge.node->depth);
+    reductions = std::max(reductions, edge.node->reduction_depth);
+  }
+  node.depth = depth + 1;
+  node.reduction_depth = reductions + (node.header.kind == schedule::Kind::reduce ? 1 : 0);
+}
+
 void materialise(Node& node, runtime::BufferPtr buffer) noexcept {
   node.buffer = std::move(buffer);
-  node.depth = 0;
+  node.depth = node.reduction_depth = 0;
   drop_operands(node);
 }
 

@@ -62,8 +62,10 @@ struct Node {
   runtime::BufferPtr buffer;
   std::array<Edge, 3> edges;
   std::uint32_t folded_axes = 0;
-  /// At least the length of the longest lazy path that ends here; evaluation leaves it too high.
+  // The most nodes, and the most reductions, on a lazy path that ends here. Evaluating what lies
+  // below leaves them too high.
   int depth = 0;
+  int reduction_depth = 0;
 
   Edge* readers = nullptr;
   int reader_count = 0;
@@ -110,6 +112,9 @@ std::uint64_t new_stamp() noexcept;
 /// Makes the edge, which belongs to `reader`, a reader of `operand`.
 void link(Edge& edge, Node& reader, Node& operand) noexcept;
 void unlink(Edge& edge) noexcept;
+
+/// Sets a lazy node's depths from its operands'.
+void measure_depth(Node& node) noexcept;
 
 /// The caller must drop it without the lock.
 inline detail::Handle new_handle(Node& node) noexcept {

@@ -9,7 +9,9 @@ namespace {
 /// Cones are measured up to this many operations; a larger one is simply expensive.
 constexpr int few_operations = 32;
 /// A cone that has grown between this many evaluations is an iteration, however small it is.
-constexpr int iteration_generations = NodeHeader::max_times_computed;
+constexpr int iteration_generations = 3;
+/// A dear array that has been computed this often will be wanted again.
+constexpr int habitual_uses = 3;
 /// What storing an element and loading it again costs, in additions.
 constexpr int round_trip_cost = 8;
 constexpr int dear_cost = 2 * round_trip_cost;
@@ -82,8 +84,8 @@ bool CostModel::is_expansion(int node) const {
   if ((*graph_)[node].kind == Kind::reduce) return false;
   const Cone work = cone(node);
   const Node& subject = (*graph_)[node];
-  const bool is_dear_table = subject.times_computed == NodeHeader::max_times_computed &&
-                             work.cost > dear_cost && subject.size <= largest_input_;
+  const bool is_dear_table = subject.times_computed >= habitual_uses && work.cost > dear_cost &&
+                             subject.size <= largest_input_;
   return !is_dear_table && work.full_size_loads == 0 && work.operations <= few_operations &&
          facts_[node].generations < iteration_generations;
 }

@@ -28,7 +28,7 @@ struct NodeHeader {
   std::uint8_t times_computed = 0;  ///< By earlier evaluations, up to `max_times_computed`.
   std::uint16_t flags = 0;
 
-  static constexpr std::uint8_t max_times_computed = 3;
+  static constexpr std::uint8_t max_times_computed = 7;
 
   static constexpr std::uint16_t requested = 1U << 0U;  ///< Must be stored.
   static constexpr std::uint16_t wanted = 1U << 1U;     ///< Stored unless cheap to keep lazy.

@@ -8,6 +8,7 @@
 #include "core/format.hpp"
 #include "schedule/addressing.hpp"
 #include "schedule/fusion.hpp"
+#include "schedule/pruning.hpp"
 
 namespace kiln::schedule {
 namespace {
@@ -80,25 +81,25 @@ class Planner {
     std::optional<codegen::SplitReduction> split =
         codegen::split_reduction(written.problem, target_);
     if (!split) {
-      add_step(written.problem, written);
+      add_step(written);
       return;
     }
     written.buffers.push_back({.node = static_cast<int>(slot_bytes_.size())});
     slot_bytes_.push_back(split->parts_bytes);
-    add_step(split->first, written);
-    add_step(split->second, written);
+    for (codegen::Problem* half : {&split->first, &split->second}) {
+      written.problem = std::move(*half);
+      add_step(without_unused_arguments(written));
+    }
   }
 
-  void add_step(const codegen::Problem& problem, const WrittenKernel& written) {
+  void add_step(const WrittenKernel& written) {
+    const codegen::Problem& problem = written.problem;
     codegen::Mapping mapping = target_.is_cpu() ? codegen::map_to_cpu(problem, target_)
                                                 : codegen::map_to_gpu(problem, target_);
     Step step{.grid = mapping.grid, .buffers = written.buffers, .constants = written.constants};
     step.scalars.assign(problem.scalars.begin(), problem.scalars.end());
     step.scalars.insert(step.scalars.end(), mapping.added_scalars.begin(),
                         mapping.added_scalars.end());
-    for (std::size_t i = 0; i < step.buffers.size(); ++i) {
-      step.buffers[i].written = problem.kernel.signature.buffers[i].written;
-    }
     count_traffic(step, codegen::LoopNest(problem));
     schedule_.plan.steps.push_back(std::move(step));
     schedule_.kernels.push_back({std::move(mapping.kernel), mapping.shape});

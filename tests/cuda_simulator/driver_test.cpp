@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using Driver = SimulatorTest;
 
 void* look_up(const char* name, int version) {
-  void* function = &function;
+  void* function = static_cast<void*>(&function);
   ok(cuGetProcAddress(name, &function, version, CU_GET_PROC_ADDRESS_DEFAULT, nullptr));
   return function;
 }

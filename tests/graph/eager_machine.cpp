@@ -94,7 +94,7 @@ Expectation EagerMachine::run(const Step& step) {
   return expectation;
 }
 
-void EagerMachine::adopt(const Step& step, const Numbers& elements) {
+void EagerMachine::adopt(const Step& step, const Numbers& elements) const {
   array({step.result}).storage->elements = elements;
 }
 

@@ -27,7 +27,7 @@ class EagerMachine {
   Expectation run(const Step& step);
 
   /// Replaces the elements of the last step's result.
-  void adopt(const Step& step, const Numbers& elements);
+  void adopt(const Step& step, const Numbers& elements) const;
 
   const std::optional<EagerArray>& variable(int index) const { return variables_.at(index); }
   /// Throws `InvalidStep` unless the operand is a variable that holds an array.

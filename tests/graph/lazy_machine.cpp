@@ -187,6 +187,7 @@ void LazyMachine::write(const Step& step) {
 
 void LazyMachine::evaluate(const Step& step) {
   std::vector<AnyArray> arrays;
+  arrays.reserve(step.operands.size());
   for (const Operand& operand : step.operands) arrays.push_back(array(operand));
   if (step.action == Action::eval) {
     eval(arrays);

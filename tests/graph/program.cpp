@@ -52,6 +52,7 @@ std::string describe(const Step& step) {
   };
   const Action action = step.action;
   std::vector<std::string> arguments;
+  arguments.reserve(step.operands.size() + step.subscripts.size());
   for (const Operand& operand : step.operands) arguments.push_back(describe(operand));
   for (const Subscript& subscript : step.subscripts) arguments.push_back(describe(subscript));
   if (is_source(action) || action == Action::astype) arguments.emplace_back(name(step.type));

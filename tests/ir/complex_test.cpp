@@ -204,6 +204,7 @@ TEST_P(Complex, ConvertsComparesAndSelects) {
 
 TEST_P(Complex, PassesThroughLoopsAndBetweenLanes) {
   std::vector<Complex64> values;
+  values.reserve(1001);
   for (int i = 0; i < 1001; ++i) values.emplace_back(static_cast<float>(i), -2);
   EXPECT_EQ(sum(from_host(values)).item(), Complex64(500500, -2002));
 }

@@ -44,7 +44,7 @@ TEST_F(Pooling, ABlockWastesAtMostAnEighth) {
 TEST_F(Pooling, TheBlockDroppedLastIsReusedFirst) {
   auto first = pool_.allocate(4096);
   auto second = pool_.allocate(4096);
-  const backend::Memory warm = first->memory();
+  backend::Memory warm = first->memory();
   second.reset();
   first.reset();
   EXPECT_EQ(pool_.allocate(4000)->memory(), warm);

@@ -92,6 +92,27 @@ TEST_P(Programs, ConjugateGradientsThatTestsForConvergence) {
   EXPECT_LE(compilations(), most_kernels);
 }
 
+TEST_P(Programs, ConjugateGradientsWithSplitReductions) {
+  constexpr int size = 300'000;
+  const auto diagonal = from_host(tabulate<double>(size, [](int i) { return 1 + i % 64 / 64.0; }));
+  const auto b = from_host(std::vector<double>(size, 1));
+  auto x = zeros_like(b);
+  auto r = b;
+  auto p = b;
+  auto norm = sum(r * r);
+  for (int step = 0; step < 20; ++step) {
+    const auto product = diagonal * p;
+    const auto alpha = norm / sum(p * product);
+    x = x + alpha * p;
+    r = r - alpha * product;
+    const auto previous = std::exchange(norm, sum(r * r));
+    p = r + norm / previous * p;
+  }
+  EXPECT_THAT(x, IsCloseTo(tabulate<double>(size, [](int i) { return 1 / (1 + i % 64 / 64.0); }),
+                           {.relative = 1e-11}));
+  EXPECT_LE(compilations(), most_kernels);
+}
+
 TEST_P(Programs, Mandelbrot) {
   constexpr int steps = 150;
   const Sample<float> real({41}, -2, 1, 1);
