@@ -7,7 +7,7 @@ packages_of() {
     build) echo g++ cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev \
       llvm-19-dev libsleef-dev ocl-icd-opencl-dev ;;
     bench) echo libeigen3-dev ;;
-    test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd python3 ;;
+    test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     format) echo clang-format-19 python3-venv ;;
     lint) echo clang-tidy-19 ;;
     *) echo "deps: there is no group '$1'; choose among build, bench, test, format, lint" >&2

@@ -46,7 +46,7 @@ std::string decode(std::string_view hex) {
 }  // namespace
 
 std::string attach(std::string_view compiled, const Image& image) {
-  std::string bytes(image.is_ptx ? compiled : compiled.substr(0, cubin_size(compiled.data())));
+  std::string bytes(image.is_ptx ? compiled : compiled.substr(0, cubin_size(&compiled.front())));
   bytes += fmt::format("{}{} {:d} {}", marker, image.architecture, image.contracts,
                        encode(image.source + '\n'));
   for (const auto& [name, threads] : image.kernels) bytes += fmt::format(" {} {}", name, threads);
@@ -56,7 +56,7 @@ std::string attach(std::string_view compiled, const Image& image) {
 
 std::optional<Image> detach(const char* bytes) {
   Image image{.is_ptx = std::strncmp(bytes, ELFMAG, SELFMAG) != 0};
-  const char* line = image.is_ptx ? std::strstr(bytes, marker.data()) : bytes + cubin_size(bytes);
+  const char* line = image.is_ptx ? std::strstr(bytes, std::string(marker).c_str()) : bytes + cubin_size(bytes);
   if (line == nullptr || std::strncmp(line, marker.data(), marker.size()) != 0) return std::nullopt;
   const char* fields = line + marker.size();
   const char* end = std::strchr(fields, '\n');
