@@ -8,7 +8,7 @@
 
 #include "backends/harness.hpp"
 #include "kiln/error.hpp"
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 #include "support/fixture.hpp"
 
 namespace kiln::backend {
@@ -137,7 +137,7 @@ TEST_P(Backends, ThreadsShareAStreamAProgramAndThePool) {
 }
 
 TEST_P(Backends, ACachedBinaryRunsOnANewInstanceWithoutCompiling) {
-  const runtime::TemporaryDirectory cache;
+  const test::ScratchFolder cache;
   const codegen::Source source = affine_source(device_->target());
   open(cache.path())->program(source);
   const auto later = open(cache.path());
@@ -150,7 +150,7 @@ TEST_P(Backends, ACachedBinaryRunsOnANewInstanceWithoutCompiling) {
 }
 
 TEST_P(Backends, ABinaryThatTheDeviceRefusesIsReplaced) {
-  const runtime::TemporaryDirectory cache;
+  const test::ScratchFolder cache;
   const codegen::Source source = affine_source(device_->target());
   open(cache.path())->program(source);
   const std::string name = cache.files().at(0).filename();

@@ -10,7 +10,7 @@
 #include "cuda_simulator/control.hpp"
 #include "kiln/kiln.hpp"
 #include "runtime/module_loader.hpp"
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 
 namespace kiln::backend {
 namespace {
@@ -171,7 +171,7 @@ TEST_F(Cuda, AFullCardEmptiesThePoolBeforeItIsOutOfMemory) {
 }
 
 TEST_F(Cuda, AnyCallMayFailOnceAndLoseNothing) {
-  const runtime::TemporaryDirectory cache;
+  const test::ScratchFolder cache;
   const auto before = resources();
   for (const char* call :
        {"cuDevicePrimaryCtxRetain", "cuCtxPushCurrent", "cuStreamCreate", "cuMemAlloc",

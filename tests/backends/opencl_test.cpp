@@ -9,7 +9,7 @@
 #include "backends/harness.hpp"
 #include "kiln/error.hpp"
 #include "runtime/module_loader.hpp"
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 
 namespace kiln::backend {
 namespace {
@@ -95,7 +95,7 @@ TEST(OpenCl, ExitIsCleanWhileTheDriverStillPreparesALaunch) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto run = [] {
     // PoCL generates code at the first launch, on a thread of its own, unless it has it cached.
-    static const runtime::TemporaryDirectory empty;
+    static const test::ScratchFolder empty;
     const auto device = open_device("opencl", "POCL_CACHE_DIR", empty.path().c_str());
     runtime::Stream& stream = device->current_stream();
     const auto x = upload(stream, Words(64));

@@ -8,6 +8,7 @@
 #include <random>
 #include <vector>
 
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 

@@ -2,12 +2,11 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <numeric>
 #include <string>
 
-#include "support/process.hpp"
+#include "support/files.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
@@ -51,21 +50,16 @@ std::string describing(const std::string& type, const std::string& shape) {
       fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}}}", type, shape));
 }
 
-std::string contents_of(const fs::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(in), {}};
-}
-
 class Files {
  protected:
   AnyArray load_bytes(const std::string& bytes) const {
-    std::ofstream(path, std::ios::binary) << bytes;
+    write_file(path, bytes);
     return load(path);
   }
 
   std::string saved(const AnyArray& array) const {
     save(path, array);
-    return contents_of(path);
+    return read_file(path);
   }
 
   void expect_refusal(const std::string& bytes, const std::string& cause) const {
@@ -225,7 +219,7 @@ TEST_F(NpyFormat, AFailedSaveKeepsTheOldFile) {
   EXPECT_THROW(save(path, arange<float>(100'000)), OutOfMemory);
   pool.set_limit(std::nullopt);
 
-  EXPECT_EQ(contents_of(path), old);
+  EXPECT_EQ(read_file(path), old);
   EXPECT_EQ(file_count(), 1);
 }
 
@@ -244,7 +238,7 @@ TEST_F(NpyFormat, SavingKeepsLinksAndPermissions) {
 
   save(folder / "link.npy", array(1.5F));
   EXPECT_TRUE(fs::is_symlink(folder / "link.npy"));
-  EXPECT_EQ(contents_of(path), float32_scalar());
+  EXPECT_EQ(read_file(path), float32_scalar());
   EXPECT_EQ(fs::status(path).permissions(), owner_only);
 }
 

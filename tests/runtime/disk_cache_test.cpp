@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -44,7 +44,7 @@ class Disk : public testing::Test {
  protected:
   static Digest key(int number) { return digest_of({std::to_string(number)}); }
 
-  TemporaryDirectory directory_;
+  test::ScratchFolder directory_;
   DiskCache cache_{directory_.path()};
   std::string binary_{"some\0code", 9};
 };
@@ -64,13 +64,13 @@ TEST_F(Disk, LoadsWhatWasStoredUnderTheKey) {
 TEST_F(Disk, AnyChangedByteOrTruncationIsAMissThatAStoreRepairs) {
   cache_.store(key(1), binary_);
   const fs::path file = directory_.files().at(0);
-  const std::string whole = read_file(file);
+  const std::string whole = test::read_file(file);
   for (std::size_t i = 0; i < whole.size(); ++i) {
     std::string damaged = whole;
     damaged[i] ^= 1;
-    write_file(file, damaged);
+    test::write_file(file, damaged);
     EXPECT_EQ(cache_.load(key(1)), std::nullopt) << "byte " << i;
-    write_file(file, whole.substr(0, i));
+    test::write_file(file, whole.substr(0, i));
     EXPECT_EQ(cache_.load(key(1)), std::nullopt) << "length " << i;
   }
   cache_.store(key(1), binary_);
@@ -79,14 +79,14 @@ TEST_F(Disk, AnyChangedByteOrTruncationIsAMissThatAStoreRepairs) {
 
 TEST_F(Disk, AnEntryUnderAnotherNameIsAMiss) {
   cache_.store(key(1), binary_);
-  const std::string first = read_file(directory_.files().at(0));
+  const std::string first = test::read_file(directory_.files().at(0));
   cache_.store(key(2), "other code");
-  for (const auto& file : directory_.files()) write_file(file, first);
+  for (const auto& file : directory_.files()) test::write_file(file, first);
   EXPECT_EQ(cache_.load(key(2)), std::nullopt);
 }
 
 TEST_F(Disk, NewDirectoriesAndEntriesArePrivate) {
-  const std::string nested = directory_.path() + "/a/b";
+  const std::string nested = directory_ / "a/b";
   DiskCache(nested).store(key(1), binary_);
   EXPECT_EQ(fs::status(nested).permissions(), fs::perms::owner_all);
   EXPECT_EQ(fs::directory_iterator(nested)->status().permissions(),
@@ -109,25 +109,25 @@ TEST_F(Disk, WhatOthersCanWriteIsNotUsed) {
 }
 
 TEST_F(Disk, AnUnusablePathOnlyMisses) {
-  const std::string file = directory_.path() + "/file";
-  write_file(file, "precious");
+  const std::string file = directory_ / "file";
+  test::write_file(file, "precious");
   for (const std::string& path : {file, file + "/below", std::string()}) {
     const DiskCache cache(path);
     EXPECT_FALSE(cache.prepare());
     cache.store(key(1), binary_);
     EXPECT_EQ(cache.load(key(1)), std::nullopt);
   }
-  EXPECT_EQ(read_file(file), "precious");
+  EXPECT_EQ(test::read_file(file), "precious");
 }
 
 TEST_F(Disk, KeepsToItsCapacityAndToItsOwnFiles) {
   constexpr int entries = 256;
-  write_file(directory_.path() + "/notes.kernel", "precious");
+  test::write_file(directory_ / "notes.kernel", "precious");
   const DiskCache cache(directory_.path(), std::int64_t{entries} * 4096);
   for (int i = 0; i < 2 * entries; ++i) cache.store(key(i), binary_);
   EXPECT_THAT(directory_.files().size(),
               testing::AllOf(testing::Ge(entries / 2), testing::Le(entries)));
-  EXPECT_EQ(read_file(directory_.path() + "/notes.kernel"), "precious");
+  EXPECT_EQ(test::read_file(directory_ / "notes.kernel"), "precious");
 }
 
 TEST_F(Disk, EvictsWhatWasUsedLeastRecently) {
@@ -154,7 +154,7 @@ TEST_F(Disk, AReaderNeverSeesAnEntryHalfReplaced) {
 }
 
 TEST_F(Disk, TheEnvironmentChoosesTheDirectory) {
-  const std::string& root = directory_.path();
+  const std::string root = directory_.path();
   const auto stores_in = [&](const std::string& path) {
     DiskCache::from_environment().store(key(1), binary_);
     return DiskCache(path).load(key(1)).has_value();

@@ -9,7 +9,7 @@
 
 #include "kiln/error.hpp"
 #include "runtime/mock_driver.hpp"
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -18,7 +18,7 @@ class Kernels : public testing::Test {
  protected:
   MockDriver::State state_;
   MockDriver driver_{state_};
-  TemporaryDirectory directory_;
+  test::ScratchFolder directory_;
   DiskCache disk_{directory_.path()};
   KernelCache cache_{driver_, disk_};
 };

@@ -11,7 +11,7 @@
 #include "kiln/error.hpp"
 #include "runtime/mock_driver.hpp"
 #include "runtime/module_loader.hpp"
-#include "runtime/temporary_directory.hpp"
+#include "support/files.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -100,7 +100,7 @@ class Modules : public testing::Test {
  protected:
   std::string failure() const {
     try {
-      open_backend("cpu", {&directory_.path(), 1});
+      open_backend("cpu", {&directory_.path().native(), 1});
     } catch (const DeviceError& error) {
       return error.what();
     }
@@ -109,16 +109,16 @@ class Modules : public testing::Test {
 
   static std::string real_module() { return module_directories().back() + "/cpu.so"; }
 
-  TemporaryDirectory directory_;
-  std::string path_ = directory_.path() + "/cpu.so";
+  test::ScratchFolder directory_;
+  std::string path_ = directory_ / "cpu.so";
 };
 
 TEST_F(Modules, AMissingOneNamesWhereItWasSought) {
-  EXPECT_THAT(failure(), HasSubstr("there is no cpu.so in " + directory_.path()));
+  EXPECT_THAT(failure(), HasSubstr("there is no cpu.so in " + directory_.path().string()));
 }
 
 TEST_F(Modules, ADamagedOneGivesTheLoadersReason) {
-  write_file(path_, "not a library");
+  test::write_file(path_, "not a library");
   EXPECT_THAT(failure(), AllOf(HasSubstr("does not load"), HasSubstr(path_)));
 }
 
@@ -130,12 +130,12 @@ TEST_F(Modules, AnotherLibraryIsNotMistakenForOne) {
 }
 
 TEST_F(Modules, OneFromAnotherBuildIsRefused) {
-  std::string contents = read_file(real_module());
+  std::string contents = test::read_file(real_module());
   const std::string version(reinterpret_cast<const char*>(&backend::abi), sizeof(backend::abi));
   for (auto at = contents.find(version); at != std::string::npos; at = contents.find(version, at)) {
     contents[at] ^= 1;
   }
-  write_file(path_, contents);
+  test::write_file(path_, contents);
   EXPECT_THAT(failure(), HasSubstr("from another build of kiln"));
 }
 

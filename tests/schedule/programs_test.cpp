@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "schedule/samples.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 

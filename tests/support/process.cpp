@@ -1,26 +1,13 @@
-// Scratch folders and child processes.
+// Child processes.
 #include "support/process.hpp"
 
 #include <sys/wait.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <system_error>
 
 namespace kiln::test {
-
-ScratchFolder::ScratchFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "kiln-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw std::system_error(errno, std::generic_category(), name);
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
 
 Outcome run_command(const std::vector<std::string>& words) {
   std::string line = "exec 2>&1 env";

@@ -2,6 +2,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 #include "tools/comparison.hpp"

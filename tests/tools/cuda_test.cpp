@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cuda_simulator/control.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 

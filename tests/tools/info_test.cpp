@@ -1,4 +1,5 @@
 // The kiln command, run as a user runs it.
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 
