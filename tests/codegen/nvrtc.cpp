@@ -43,7 +43,9 @@ std::string text_of(void* program, const std::string& getter) {
 bool has_nvrtc() { return library() != nullptr; }
 
 CompiledKernel compile_for_hopper(const std::string& text) {
-  constexpr std::array options = {"-arch=sm_90", "--fmad=false", "--ptxas-options=-v"};
+  // NVRTC's own cache calls private entry points of the driver, which the simulated one lacks.
+  constexpr std::array options = {"-arch=sm_90", "--fmad=false", "--ptxas-options=-v",
+                                  "--no-cache"};
   void* program = nullptr;
   if (!call("nvrtcCreateProgram", &program, text.c_str(), "kernel.cu", 0, nullptr, nullptr)) {
     throw std::runtime_error("NVRTC could not create a program");
