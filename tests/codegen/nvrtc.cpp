@@ -15,6 +15,8 @@ void* library() {
   static void* const handle = [] {
     const char* home = std::getenv("CUDA_HOME");
     const std::string folder = std::string(home != nullptr ? home : "/usr/local/cuda") + "/lib64/";
+    // The first library of this name is the one that the backend gets: the simulator's, if any.
+    dlopen("libnvrtc.so.13", RTLD_NOW);
     // NVRTC asks for this one by name alone.
     dlopen((folder + "libnvrtc-builtins.so").c_str(), RTLD_NOW);
     return dlopen((folder + "libnvrtc.so").c_str(), RTLD_NOW);

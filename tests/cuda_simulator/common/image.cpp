@@ -56,7 +56,8 @@ std::string attach(std::string_view compiled, const Image& image) {
 
 std::optional<Image> detach(const char* bytes) {
   Image image{.is_ptx = std::strncmp(bytes, ELFMAG, SELFMAG) != 0};
-  const char* line = image.is_ptx ? std::strstr(bytes, std::string(marker).c_str()) : bytes + cubin_size(bytes);
+  const char* line =
+      image.is_ptx ? std::strstr(bytes, std::string(marker).c_str()) : bytes + cubin_size(bytes);
   if (line == nullptr || std::strncmp(line, marker.data(), marker.size()) != 0) return std::nullopt;
   const char* fields = line + marker.size();
   const char* end = std::strchr(fields, '\n');
