@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <functional>
 #include <limits>
+#include <map>
 
 #include "host_array.hpp"
 #include "programs.hpp"
@@ -23,22 +24,24 @@ kiln::Array<T> random_array(const kiln::Shape& shape) {
 
 /// Prints the figures of a row. The best of `intervals` counts as well placed.
 void race_eval(const Options& options, std::initializer_list<int> intervals, const auto& program) {
-  const auto time = [&](EvalEvery every) {
-    return best_time(options, [&] { synchronize(program(every)); });
-  };
   const auto expected = program(EvalEvery{}).to_vector();
-  const double lazy = time({});
-
-  double best = std::numeric_limits<double>::infinity();
-  int best_interval = 0;
+  std::map<int, double> times{{0, std::numeric_limits<double>::infinity()}};
   for (const int interval : intervals) {
     require_agreement("the runs with and without eval", std::span(expected),
                       {program(EvalEvery{interval}).to_vector()});
-    const double placed = time({interval});
-    if (placed < best) best_interval = interval;
-    best = std::min(best, placed);
+    times[interval] = times[0];
   }
-  fmt::print("{:>11.4g}{:>11.4g}{:>8}{:>8.2f}\n", lazy, best, best_interval, lazy / best);
+  // The racers take turns, so that a slow spell of the machine falls on all of them.
+  for (int round = 0; round < options.repeats; ++round) {
+    for (auto& entry : times) {
+      const auto run = [&] { synchronize(program(EvalEvery{entry.first})); };
+      entry.second = std::min(entry.second, best_time({.repeats = 1, .pause_ms = 0}, run));
+    }
+  }
+  const double lazy = times.extract(0).mapped();
+  const auto [interval, best] =
+      *std::ranges::min_element(times, {}, [](const auto& entry) { return entry.second; });
+  fmt::print("{:>11.4g}{:>11.4g}{:>8}{:>8.2f}\n", lazy, best, interval, lazy / best);
 }
 
 struct Program {

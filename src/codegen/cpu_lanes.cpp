@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdlib>
 #include <limits>
+#include <ranges>
+#include <set>
 
 #include "core/arithmetic.hpp"
 
@@ -18,6 +20,9 @@ constexpr int max_lanes = 64;
 constexpr std::int64_t max_unrolled_cost = 256;
 /// Bodies up to these costs run four and two vectors at a time, to hide latency.
 constexpr std::int64_t light_body = 24;
+/// A body with few values alive at once has registers to spare, and the most latency to hide.
+constexpr std::int64_t light_chain = 128;
+constexpr int chain_width = 2;
 constexpr std::int64_t heavy_body = 400;
 /// Loads at up to this many elements' distance are shuffled out of whole vectors.
 constexpr std::int64_t max_shuffled_stride = 4;
@@ -26,6 +31,25 @@ struct Choice {
   double cost = std::numeric_limits<double>::infinity();
   std::vector<std::pair<int, std::size_t>> lane_axes;  ///< Loops, and their axes.
 };
+
+/// Whether the region has only cheap operations, and keeps few of their results at a time.
+bool is_narrow(const ir::Region& region) {
+  std::set<std::uint32_t> computed;
+  for (const ir::Instruction& instruction : region.body) {
+    if (info(instruction.op).op_class == ir::OpClass::library || !instruction.regions.empty())
+      return false;
+    for (const ir::Value result : instruction.results) computed.insert(result.id);
+  }
+  std::set<std::uint32_t> alive;
+  for (const ir::Instruction& instruction : std::views::reverse(region.body)) {
+    for (const ir::Value result : instruction.results) alive.erase(result.id);
+    for (const ir::Value operand : instruction.operands) {
+      if (computed.contains(operand.id)) alive.insert(operand.id);
+    }
+    if (alive.size() > chain_width) return false;
+  }
+  return true;
+}
 
 class Chooser {
  public:
@@ -73,11 +97,15 @@ class Chooser {
   /// The widest that the body's size allows, one vector, and the whole of a short root axis.
   std::vector<int> candidate_widths() const {
     std::int64_t body = 0;
+    bool is_chain = true;
     for (int loop = 0; loop < std::ssize(nest_.loops()); ++loop) {
       const LoopNest::Loop& subject = nest_.loops()[loop];
       body = std::max(body, subject.cost * (is_unrollable(loop) ? subject.axes.back().extent : 1));
+      is_chain = is_chain && is_narrow(subject.instruction->regions[0]);
     }
-    const int vectors = body <= light_body ? 4 : (body <= heavy_body ? 2 : 1);
+    int vectors = body <= heavy_body ? 2 : 1;
+    if (is_chain && body <= light_chain) vectors = 8;
+    if (body <= light_body) vectors = 4;
     std::vector<int> widths{std::min(vectors * vector_lanes_, max_lanes)};
     const auto is_short = [&](const LoopNest::Axis& axis) { return axis.extent < widths.front(); };
     const bool has_short_axis = std::ranges::any_of(nest_.loops(), [&](const LoopNest::Loop& loop) {

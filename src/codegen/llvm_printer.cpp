@@ -1,6 +1,7 @@
 // Prints a kernel's arguments, structure and cross-lane operations as LLVM IR.
 #include "codegen/llvm_printer.hpp"
 
+#include <set>
 #include <stdexcept>
 
 #include "codegen/llvm_instructions.hpp"
@@ -14,12 +15,29 @@ namespace {
 using ir::Instruction;
 using ir::Op;
 
+/// With more broadcast arguments than registers, LLVM spills them, and then runs a wide value's
+/// vectors one after another to save registers. Broadcasting at each use keeps them interleaved.
+bool has_many_wide_scalars(const ir::Region& body, const Target& target) {
+  constexpr int spare_registers = 10;
+  constexpr int wide = 4;  // Vectors to a value.
+  std::set<std::uint32_t> scalars;
+  int count = 0;
+  for (const Instruction& instruction : body.body) {
+    if (instruction.op == Op::scalar) scalars.insert(instruction.results[0].id);
+    if (instruction.op != Op::splat || !scalars.contains(instruction.operands[0].id)) continue;
+    const ir::Value splat = instruction.results[0];
+    if (splat.lanes * itemsize(splat.type) >= wide * target.vector_bytes) ++count;
+  }
+  return count > spare_registers;
+}
+
 class Printer {
  public:
   Printer(const ir::Kernel& kernel, const Target& target) : function_(kernel, target) {}
 
   std::string run(const ir::Region& body) {
     locate_buffers();
+    reloads_scalars_ = has_many_wide_scalars(body, function_.target());
     print(body, {});
     return function_.finish();
   }
@@ -53,7 +71,7 @@ class Printer {
 
   Operands print(const Instruction& instruction) {
     const ir::OpClass op_class = info(instruction.op).op_class;
-    if (op_class == ir::OpClass::native) return {print_arithmetic(function_, instruction)};
+    if (op_class == ir::OpClass::native) return {print_native(instruction)};
     if (op_class == ir::OpClass::library) return {print_library_call(function_, instruction)};
     switch (instruction.op) {
       case Op::load:
@@ -74,6 +92,21 @@ class Printer {
             [&](const Operands& state) { return print(instruction.regions.back(), state); });
       default: return {print_value(instruction)};
     }
+  }
+
+  Operand print_native(const Instruction& instruction) {
+    if (!reloads_scalars_) return print_arithmetic(function_, instruction);
+    const Operands hoisted = function_[instruction.operands];
+    for (const ir::Value operand : instruction.operands) {
+      const Instruction* splat = function_.defined_by(operand, Op::splat);
+      const Instruction* scalar =
+          splat != nullptr ? function_.defined_by(splat->operands[0], Op::scalar) : nullptr;
+      if (scalar == nullptr) continue;
+      function_.bind({operand}, {function_.splat(print_value(*scalar), operand.lanes)});
+    }
+    Operand result = print_arithmetic(function_, instruction);
+    function_.bind(instruction.operands, hoisted);
+    return result;
   }
 
   Operands print_loop(const Instruction& instruction) {
@@ -127,6 +160,7 @@ class Printer {
 
   Function function_;
   std::uint64_t global_count_ = 0;
+  bool reloads_scalars_ = false;
 };
 
 }  // namespace

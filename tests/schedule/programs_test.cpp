@@ -55,6 +55,17 @@ TEST_P(Programs, ChainLaunchesOncePerTwentyStepsAtMost) {
   EXPECT_LE(compilations(), most_kernels);
 }
 
+TEST_P(Programs, AChainKeepsEachOfItsScalars) {
+  auto expected = tabulate<float>(1003, [](int i) { return i; });
+  auto x = from_host(expected);
+  for (int step = 1; step <= 30; ++step) {
+    const float scale = 1 + static_cast<float>(step) / 64;
+    x = x * scale - step;
+    for (float& value : expected) value = value * scale - static_cast<float>(step);
+  }
+  EXPECT_THAT(x, HasValues(expected));
+}
+
 TEST_P(Programs, Stencil) {
   constexpr int side = 37;
   constexpr int steps = 200;
