@@ -29,7 +29,11 @@ Numbers elements_as(const EagerArray& array, DType type, const Integers& shape) 
 
 Integers common_shape(const Integers& a, const Integers& b) {
   const std::optional<Integers> shape = broadcast_shapes(a, b);
-  if (!shape || size_of(*shape) > EagerMachine::max_elements) throw InvalidStep();
+  if (!shape) throw InvalidStep();
+  // An empty array counts too: listing its positions runs over the axes before the empty one.
+  Integers filled = *shape;
+  std::ranges::replace(filled, 0, 1);
+  if (size_of(filled) > EagerMachine::max_elements) throw InvalidStep();
   return *shape;
 }
 
