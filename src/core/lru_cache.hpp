@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <list>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -21,16 +22,19 @@ class LruCache {
     return &found->second->second;
   }
 
-  /// Keeps the old value if the key is present.
-  void insert(const Key& key, Value value) {
-    if (find(key) != nullptr) return;
+  /// Keeps the old value if the key is present. Returns the value that had to make room, if any, so
+  /// that a caller with a lock can destroy it outside that.
+  std::optional<Value> insert(const Key& key, Value value) {
+    if (find(key) != nullptr) return std::nullopt;
     Entries added;
     added.emplace_back(key, std::move(value));
     index_.emplace(key, added.begin());
     entries_.splice(entries_.begin(), added);
-    if (entries_.size() <= capacity_) return;
+    if (entries_.size() <= capacity_) return std::nullopt;
+    std::optional<Value> evicted = std::move(entries_.back().second);
     index_.erase(entries_.back().first);
     entries_.pop_back();
+    return evicted;
   }
 
  private:

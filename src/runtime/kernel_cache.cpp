@@ -1,7 +1,7 @@
 // Finds a device's kernels in memory or on disk, and compiles each missing one once.
 #include "runtime/kernel_cache.hpp"
 
-#include <iterator>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -38,7 +38,7 @@ class KernelCache::Claim {
 };
 
 KernelCache::KernelCache(backend::Device& driver, DiskCache disk, std::size_t capacity)
-    : driver_(driver), disk_(std::move(disk)), capacity_(capacity) {}
+    : driver_(driver), disk_(std::move(disk)), programs_(capacity) {}
 
 std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
   const std::size_t arguments = source.buffer_count + source.scalar_bytes.size();
@@ -50,10 +50,9 @@ std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
 
   std::unique_lock lock(mutex_);
   claim_ended_.wait(lock, [&] { return !claimed_.contains(key); });
-  if (const auto found = index_.find(key); found != index_.end()) {
-    entries_.splice(entries_.begin(), entries_, found->second);
+  if (const auto* found = programs_.find(key)) {
     ++hits_;
-    return found->second->program;
+    return *found;
   }
   const Claim claim(*this, key);
   lock.unlock();
@@ -61,7 +60,7 @@ std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
   auto kernel = load(key, source);
   if (!kernel) kernel = compile(key, source);
   auto program = std::make_shared<const Program>(driver_, source, std::move(kernel));
-  insert({key, program});
+  insert(key, program);
   return program;
 }
 
@@ -86,17 +85,11 @@ std::unique_ptr<backend::Kernel> KernelCache::compile(Digest key, const codegen:
   return kernel;
 }
 
-void KernelCache::insert(Entry entry) {
+void KernelCache::insert(Digest key, std::shared_ptr<const Program> program) {
   // Declared before the lock, so that evicted code is unloaded outside it.
-  std::list<Entry> outside;
-  outside.push_back(std::move(entry));
+  std::optional<std::shared_ptr<const Program>> evicted;
   const std::scoped_lock lock(mutex_);
-  index_.emplace(outside.front().key, outside.begin());
-  entries_.splice(entries_.begin(), outside);
-  if (entries_.size() > capacity_) {
-    index_.erase(entries_.back().key);
-    outside.splice(outside.end(), entries_, std::prev(entries_.end()));
-  }
+  evicted = programs_.insert(key, std::move(program));
 }
 
 }  // namespace kiln::runtime

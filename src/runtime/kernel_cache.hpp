@@ -5,13 +5,12 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <list>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
 
 #include "codegen/source.hpp"
+#include "core/lru_cache.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/disk_cache.hpp"
@@ -34,25 +33,22 @@ class KernelCache {
   std::int64_t compilations() const { return compilations_.load(std::memory_order_relaxed); }
 
  private:
-  struct Entry {
-    Digest key;
-    std::shared_ptr<const Program> program;
+  struct DigestHash {
+    std::size_t operator()(Digest digest) const { return digest.low; }
   };
   class Claim;
 
   std::unique_ptr<backend::Kernel> load(Digest key, const codegen::Source& source);
   std::unique_ptr<backend::Kernel> compile(Digest key, const codegen::Source& source);
-  void insert(Entry entry);
+  void insert(Digest key, std::shared_ptr<const Program> program);
 
   backend::Device& driver_;
   DiskCache disk_;
-  std::size_t capacity_;
   std::atomic<std::int64_t> hits_ = 0;
   std::atomic<std::int64_t> compilations_ = 0;
 
   std::mutex mutex_;
-  std::list<Entry> entries_;  ///< Most recently used first.
-  std::map<Digest, std::list<Entry>::iterator> index_;
+  LruCache<Digest, std::shared_ptr<const Program>, DigestHash> programs_;
   std::set<Digest> claimed_;  ///< Being loaded or compiled by some thread.
   std::condition_variable claim_ended_;
 };
