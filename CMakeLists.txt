@@ -7,11 +7,13 @@ include(cmake/Settings.cmake)
 
 include(cmake/Library.cmake)
 add_subdirectory(src/backends)
+add_subdirectory(src/libraries)
 include(cmake/Install.cmake)
 
 # A backend whose dependencies are absent has no target. Whatever uses the library needs the rest.
 set(kiln_modules)
-foreach(module IN ITEMS kiln_backend_cpu kiln_backend_opencl kiln_backend_cuda)
+get_directory_property(libraries DIRECTORY src/libraries BUILDSYSTEM_TARGETS)
+foreach(module IN LISTS libraries ITEMS kiln_backend_cpu kiln_backend_opencl kiln_backend_cuda)
   if(TARGET ${module})
     list(APPEND kiln_modules ${module})
     add_dependencies(kiln ${module})

@@ -38,3 +38,9 @@ target_compile_definitions(kiln_bench PRIVATE
 add_library(kiln_bench_compile_time OBJECT EXCLUDE_FROM_ALL compile_time/with_eigen.cpp
             compile_time/with_kiln.cpp)
 target_link_libraries(kiln_bench_compile_time PRIVATE kiln::kiln Eigen3::Eigen)
+
+# A folder adds a table to kiln_bench, with its sources and its rivals' libraries.
+file(GLOB tables CONFIGURE_DEPENDS */Table.cmake)
+foreach(table IN LISTS tables)
+  include(${table})
+endforeach()

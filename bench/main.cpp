@@ -8,9 +8,16 @@
 #include "kiln/device.hpp"
 #include "suite.hpp"
 
+const bench::Table workloads("workloads", bench::race_workloads);
+const bench::Table programs("programs", bench::race_programs);
+const bench::Table compilers("compilers", bench::race_compilers);
+
 int main(int argc, char** argv) try {
   bench::Options options;
   std::vector<std::string> tables = {"workloads", "programs", "compilers"};
+  for (const auto& [name, race] : bench::Table::all()) {
+    if (std::ranges::count(tables, name) == 0) tables.push_back(name);
+  }
   std::string device = "cpu";
   CLI::App app("Races kiln against hand-fused loops, against Eigen and against itself");
   app.option_defaults()->always_capture_default();
@@ -31,11 +38,7 @@ int main(int argc, char** argv) try {
   const kiln::DeviceScope scope(kiln::device(device));
   fmt::print("kiln on {} ({}), best of {}\n", device, kiln::default_device().name(),
              options.repeats);
-  for (const std::string& table : tables) {
-    if (table == "workloads") bench::race_workloads(options);
-    if (table == "programs") bench::race_programs(options);
-    if (table == "compilers") bench::race_compilers(options);
-  }
+  for (const std::string& table : tables) bench::Table::all().at(table)(options);
   return 0;
 } catch (const std::exception& error) {
   std::fflush(stdout);

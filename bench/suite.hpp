@@ -1,9 +1,10 @@
-// The benchmark's three tables, and what they share: options and the clock.
+// The benchmark's tables, and what they share: options and the clock.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -46,7 +47,18 @@ double best_time(const Options& options, const auto& call) {
   return best / static_cast<double>(calls);
 }
 
-// Each prints a table of the rows that the options select, and throws if a result is wrong.
+/// Defining one, at namespace scope, adds it to the benchmark.
+struct Table {
+  /// Prints the rows that the options select, and throws if a result is wrong.
+  using Race = void (*)(const Options& options);
+
+  Table(const char* name, Race race) { all().emplace(name, race); }
+
+  static std::map<std::string, Race>& all() {
+    static std::map<std::string, Race> tables;
+    return tables;
+  }
+};
 
 /// kiln against hand-fused loops and Eigen.
 void race_workloads(const Options& options);

@@ -5,12 +5,14 @@ find_package(Threads REQUIRED)
 find_path(KILN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE kiln_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
-list(FILTER kiln_sources EXCLUDE REGEX "^src/backends/")
+list(FILTER kiln_sources EXCLUDE REGEX "^src/(backends|libraries)/")
 
 add_library(kiln_objects OBJECT ${kiln_sources})
 target_include_directories(kiln_objects PUBLIC include src)
 target_include_directories(kiln_objects SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
 target_link_libraries(kiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(kiln_objects PRIVATE <fmt/format.h> <algorithm> <complex> <functional>
+                          <map> <memory> <mutex> <optional> <ranges> <span> <unordered_map>)
 # A small array operation is a few dozen calls, so none of them should go through a table.
 target_compile_options(kiln_objects PRIVATE -fno-semantic-interposition -fno-plt)
 

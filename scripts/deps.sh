@@ -5,7 +5,8 @@ set -eu
 packages_of() {
   case $1 in
     build) echo g++ cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev \
-      llvm-19-dev libsleef-dev ocl-icd-opencl-dev ;;
+      llvm-19-dev libsleef-dev ocl-icd-opencl-dev libzip-dev libstb-dev \
+      libopenblas-dev liblapacke-dev libfftw3-dev libclblast-dev libvkfft-dev ;;
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     format) echo clang-format-19 python3-venv ;;

@@ -116,3 +116,8 @@ endif()
 
 include(OpenCl.cmake)
 include(Programs.cmake)
+
+# What a folder's tests need besides their sources.
+foreach(folder IN LISTS folders)
+  include(${folder}/Setup.cmake OPTIONAL)
+endforeach()

@@ -4,17 +4,17 @@
 // default-constructed or moved-from array holds nothing, and using it throws `ValueError`.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "kiln/detail/array_base.hpp"
 #include "kiln/detail/export.hpp"
 #include "kiln/detail/handle.hpp"
 #include "kiln/detail/operand.hpp"
+#include "kiln/detail/storage_members.hpp"
 #include "kiln/device.hpp"
 #include "kiln/dtype.hpp"
 #include "kiln/index.hpp"
@@ -33,85 +33,38 @@ KILN_API void assign(const char* operation, const Handle& destination, const Ope
 
 }  // namespace untyped
 
-/// The members of an array that do not depend on its class.
-class KILN_API ArrayBase {
- public:
-  const Shape& shape() const&;
-  Shape shape() const&& { return shape(); }
-  int ndim() const;
-  /// The number of elements.
-  std::int64_t size() const;
-  DType dtype() const;
-  /// In bytes; they may be negative, or zero along a broadcast axis.
-  Strides strides() const;
-  Device device() const;
-  /// The size of the elements, which for a view is not the size of its storage.
-  std::int64_t nbytes() const;
-  /// Whether the elements have been computed, or at least their kernels launched.
-  bool is_ready() const;
-
-  /// Copies the elements, in row-major order, to exactly `nbytes()` bytes on the host.
-  void to_bytes(std::span<std::byte> destination) const;
-
-  /// For kiln's own use.
-  const Handle& handle() const& noexcept { return handle_; }
-  Handle&& handle() && noexcept { return std::move(handle_); }
-
- protected:
-  ArrayBase() = default;
-  explicit ArrayBase(Handle&& handle) noexcept : handle_(std::move(handle)) {}
-  ArrayBase(const ArrayBase&) = default;
-  ArrayBase(ArrayBase&&) = default;
-  ArrayBase& operator=(const ArrayBase&) = default;
-  ArrayBase& operator=(ArrayBase&&) = default;
-  ~ArrayBase() = default;
-
-  template <Element T>
-  T read_item() const {
-    T value{};
-    read_item(dtype_of<T>, &value);
-    return value;
-  }
-
-  template <Element T>
-  std::vector<T> read_vector() const {
-    const std::size_t count = count_elements_of(dtype_of<T>);
-    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> values(count);
-    to_bytes(std::as_writable_bytes(std::span(values)));
-    if constexpr (std::is_same_v<T, bool>) {
-      return std::vector<bool>(values.begin(), values.end());
-    } else {
-      return values;
-    }
-  }
-
- private:
-  void read_item(DType type, void* destination) const;
-  std::size_t count_elements_of(DType type) const;
-
-  Handle handle_;
-};
+template <class Self>
+struct Selector;
 
 /// The members that return an array of the same class. Each hands a temporary on to its result.
 template <class Self>
-class ArrayMembers : public ArrayBase {
+class ArrayMembers : public StorageMembers<Self> {
  public:
   /// A view, by integers (negative ones count from the end), `slice`s, `ellipsis` and `newaxis`.
   template <IndexLike... Indices>
   Self operator()(const Indices&... indices) const& {
-    return view(handle(), {Index(indices)...});
+    return view(this->handle(), {Index(indices)...});
   }
   template <IndexLike... Indices>
   Self operator()(const Indices&... indices) && {
     return view(std::move(*this).handle(), {Index(indices)...});
   }
 
+  /// The same with arrays of integers or bools among the indices; see `kiln/indexing.hpp`.
+  template <class... Indices>
+    requires(ArrayLike<Indices> || ...) && ((ArrayLike<Indices> || IndexLike<Indices>) && ...)
+  auto operator()(Indices&&... indices) const& {
+    return Selector<Self>::select(this->handle(), std::forward<Indices>(indices)...);
+  }
+
   /// The same values in a row-major storage of their own.
-  Self copy() const& { return Self(untyped::copy(handle())); }
+  Self copy() const& { return Self(untyped::copy(this->handle())); }
   Self copy() && { return Self(untyped::copy(std::move(*this).handle())); }
 
   /// Shares the elements if they are already there; else copies them through the host.
-  Self to(const Placement& placement) const& { return Self(untyped::to(handle(), placement)); }
+  Self to(const Placement& placement) const& {
+    return Self(untyped::to(this->handle(), placement));
+  }
   Self to(const Placement& placement) && {
     return Self(untyped::to(std::move(*this).handle(), placement));
   }
@@ -120,7 +73,7 @@ class ArrayMembers : public ArrayBase {
   friend Self;
 
   ArrayMembers() = default;
-  explicit ArrayMembers(Handle&& handle) noexcept : ArrayBase(std::move(handle)) {}
+  explicit ArrayMembers(Handle&& handle) noexcept : StorageMembers<Self>(std::move(handle)) {}
   ArrayMembers(const ArrayMembers&) = default;
   ArrayMembers(ArrayMembers&&) noexcept = default;
   ArrayMembers& operator=(const ArrayMembers&) = default;

@@ -15,8 +15,9 @@
 
 namespace kiln {
 
-/// The type of an array's elements.
-enum class DType : std::uint8_t {
+/// The type of an array's elements. Structs and unions take values beyond those named here, which
+/// hold within one process.
+enum class DType : std::uint16_t {
   bool_,
   int8,
   int16,
@@ -56,6 +57,8 @@ inline constexpr int dtype_position = position_of<T>(static_cast<const ElementTy
 inline constexpr std::array<std::uint8_t, dtype_count> itemsizes = {1, 1, 2, 4, 8, 1, 2, 4,
                                                                     8, 2, 2, 4, 8, 8, 16};
 
+KILN_API int record_size(DType type) noexcept;
+
 }  // namespace detail
 
 /// A C++ type that arrays can hold.
@@ -70,8 +73,14 @@ inline constexpr DType dtype_of = static_cast<DType>(detail::dtype_position<T>);
 template <DType Type>
 using element_t = std::tuple_element_t<static_cast<std::size_t>(Type), detail::ElementTypes>;
 
+/// True for structs and unions.
+constexpr bool is_record(DType type) { return type > DType::complex128; }
+
 /// Bytes per element.
-constexpr int itemsize(DType type) { return detail::itemsizes[static_cast<std::size_t>(type)]; }
+constexpr int itemsize(DType type) {
+  return is_record(type) ? detail::record_size(type)
+                         : detail::itemsizes[static_cast<std::size_t>(type)];
+}
 
 constexpr bool is_bool(DType type) { return type == DType::bool_; }
 constexpr bool is_signed_integer(DType type) { return type >= DType::int8 && type <= DType::int64; }

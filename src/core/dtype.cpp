@@ -3,12 +3,15 @@
 
 #include <ostream>
 
+#include "core/record.hpp"
+
 namespace kiln {
 
 std::string_view name(DType type) {
   static constexpr std::array<std::string_view, detail::dtype_count> names = {
       "bool",   "int8",    "int16",    "int32",   "int64",   "uint8",     "uint16",    "uint32",
       "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"};
+  if (is_record(type)) return record_of(type).name;
   return names.at(static_cast<std::size_t>(type));
 }
 

@@ -1,4 +1,5 @@
 // Adds nodes to the graph.
+#include "core/format.hpp"
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
 
@@ -8,17 +9,19 @@ namespace {
 using schedule::Kind;
 using schedule::NodeHeader;
 
-Handle add_lazy(NodeHeader header, const Shape& shape, runtime::Device& device,
-                std::span<Operand> operands, std::uint32_t folded_axes = 0) {
-  if (element_count(shape) == 0) return allocate(header.type, shape, device);
+Handle add_lazy(NodeHeader header, const Shape& shape, const Place& place,
+                std::span<Operand> operands, std::uint32_t folded_axes = 0,
+                std::unique_ptr<Application> call = nullptr) {
+  if (element_count(shape) == 0) return allocate(header.type, shape, place);
   header.operand_count = static_cast<std::uint8_t>(operands.size());
-  Handle result(new Node(header, shape, device), nullptr);
+  Handle result(new Node(header, shape, place), nullptr);
   Node& node = *result.node();
+  node.call = std::move(call);
   node.folded_axes = folded_axes;
 
   Lock lock = lock_graph();
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    Edge& edge = node.edges[i];
+    Edge& edge = node.operands()[i];
     Handle& array = operands[i].array;
     if (!array) {
       edge.constant = operands[i].constant;
@@ -33,6 +36,16 @@ Handle add_lazy(NodeHeader header, const Shape& shape, runtime::Device& device,
   measure_depth(node);
   enforce_limits(lock, node);
   return result;
+}
+
+std::unique_ptr<Application> apply(schedule::FunctionPtr function, std::size_t operands,
+                                   std::size_t tables) {
+  if (operands + tables > max_operands) {
+    fail<ValueError>("eval: one operation has {} operands, but may have only {}", operands + tables,
+                     max_operands);
+  }
+  return std::make_unique<Application>(
+      Application{std::move(function), std::vector<Edge>(operands + tables), operands});
 }
 
 /// The same elements in a shape that differs only by extents of 1.
@@ -50,49 +63,76 @@ Handle with_shape(Handle array, const Shape& shape) {
 
 }  // namespace
 
-Handle allocate(DType type, const Shape& shape, runtime::Device& device) {
+Handle allocate(DType type, const Shape& shape, const Place& place) {
   runtime::BufferPtr buffer =
-      device.current_stream().allocate(element_count(shape) * itemsize(type));
-  Handle result(new Node({.type = type}, shape, device), nullptr);
+      place.device->current_stream().allocate(element_count(shape) * itemsize(type));
+  Handle result(new Node({.type = type}, shape, place), nullptr);
   result.node()->buffer = std::move(buffer);
   return result;
 }
 
-Handle upload(const void* data, DType type, const Shape& shape, runtime::Device& device) {
-  Handle result = allocate(type, shape, device);
-  device.current_stream().upload(*result.node()->buffer, 0, data, result.node()->bytes());
+Handle upload(const void* data, DType type, const Shape& shape, const Place& place) {
+  Handle result = allocate(type, shape, place);
+  place.device->current_stream().upload(*result.node()->buffer, 0, data, result.node()->bytes());
   return result;
 }
 
-Handle iota(std::int64_t count, runtime::Device& device) {
-  return add_lazy({.kind = Kind::iota, .type = DType::int64}, {count}, device, {});
+Handle iota(std::int64_t count, const Place& place) {
+  return add_lazy({.kind = Kind::iota, .type = DType::int64}, {count}, place, {});
 }
 
-Handle elementwise(ir::Op op, DType type, const Shape& shape, runtime::Device& device,
+Handle elementwise(ir::Op op, DType type, const Shape& shape, const Place& place,
                    std::span<Operand> operands) {
-  return add_lazy({.kind = Kind::elementwise, .op = op, .type = type}, shape, device, operands);
+  return add_lazy({.kind = Kind::elementwise, .op = op, .type = type}, shape, place, operands);
+}
+
+Handle call(Call call, DType type, const Shape& shape, const Place& place) {
+  auto application = apply(std::move(call.function), call.operands.size(), call.tables.size());
+  application->raise = std::move(call.raise);
+  std::vector<Operand> operands;
+  operands.reserve(application->edges.size());
+  for (Operand& operand : call.operands) operands.push_back(std::move(operand));
+  for (Handle& table : call.tables) operands.push_back({std::move(table)});
+  return add_lazy({.kind = Kind::call, .type = type}, shape, place, operands, 0,
+                  std::move(application));
+}
+
+Handle reduce(schedule::FunctionPtr combine, std::span<const Constant> identity, Handle operand,
+              std::uint32_t axes, const Shape& shape) {
+  const DType type = type_of(operand);
+  const Place place = place_of(operand);
+  if (element_count(shape) == 0) return allocate(type, shape, place);
+  if (element_count(shape) == element_count(shape_of(operand)))
+    return copy(with_shape(std::move(operand), shape), type);
+  auto application = apply(std::move(combine), 1 + identity.size(), 0);
+  std::vector<Operand> operands;
+  operands.reserve(application->edges.size());
+  operands.push_back({std::move(operand)});
+  for (const Constant& leaf : identity) operands.push_back({.constant = leaf});
+  return add_lazy({.kind = Kind::reduce, .reduction = Reduction::custom, .type = type}, shape,
+                  place, operands, axes, std::move(application));
 }
 
 Handle reduce(Reduction reduction, Handle operand, std::uint32_t axes, const Shape& shape) {
-  runtime::Device& device = device_of(operand);
+  const Place place = place_of(operand);
   const bool finds_position = schedule::finds_position(reduction);
   const DType type = finds_position ? DType::int64 : type_of(operand);
   const std::int64_t count = element_count(shape);
   if (count == 0 || count != element_count(shape_of(operand))) {
     Operand terms{std::move(operand)};
-    return add_lazy({.kind = Kind::reduce, .reduction = reduction, .type = type}, shape, device,
+    return add_lazy({.kind = Kind::reduce, .reduction = reduction, .type = type}, shape, place,
                     {&terms, 1}, axes);
   }
   Operand only_term = finds_position ? Operand{.constant = Constant::of(std::int64_t{0})}
                                      : Operand{with_shape(std::move(operand), shape)};
-  return elementwise(ir::Op::convert, type, shape, device, {&only_term, 1});
+  return elementwise(ir::Op::convert, type, shape, place, {&only_term, 1});
 }
 
 Handle copy(Handle array, DType type) {
   const Shape shape = shape_of(array);
-  runtime::Device& device = device_of(array);
+  const Place place = place_of(array);
   Operand operand{std::move(array)};
-  return elementwise(ir::Op::convert, type, shape, device, {&operand, 1});
+  return elementwise(ir::Op::convert, type, shape, place, {&operand, 1});
 }
 
 }  // namespace kiln::graph

@@ -5,6 +5,7 @@
 #include <memory>
 #include <ranges>
 
+#include "graph/failures.hpp"
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
 
@@ -121,15 +122,37 @@ class Evaluation {
     slots.resize(plan.slot_count);
     if (replaces_destination())
       slots[entries().size() - 1] = stream.allocate(destination_->bytes());
+    const bool may_fail = plan.fault_count > 0 || work_.survey.has_failures();
+    if (plan.fault_count > 0) clear_faults(plan, stream);
 
     for (std::size_t i = 0; i < plan.steps.size(); ++i) {
       const schedule::Step& step = plan.steps[i];
+      if (may_fail && destination_ != nullptr && i + 1 == plan.steps.size()) {
+        read_faults(plan, stream);
+        if (const auto& failure = failures_[work_.survey.source()]) std::rethrow_exception(failure);
+      }
       for (const auto [slot, bytes] : step.allocations) slots[slot] = stream.allocate(bytes);
       bind_arguments(step);
       stream.launch(*executable.programs[i], step.grid, work_.buffers, work_.scalars);
       for (const int slot : step.releases) slots[slot].reset();
     }
+    if (may_fail && destination_ == nullptr) read_faults(plan, stream);
   }
+
+  void clear_faults(const schedule::Plan& plan, runtime::Stream& stream) {
+    codes_.resize(plan.fault_count);
+    runtime::BufferPtr& faults = work_.slots[plan.fault_slot];
+    faults = stream.allocate(fault_bytes());
+    stream.upload(*faults, 0, codes_.data(), fault_bytes());
+  }
+
+  void read_faults(const schedule::Plan& plan, runtime::Stream& stream) {
+    if (!codes_.empty())
+      stream.download(codes_.data(), *work_.slots[plan.fault_slot], 0, fault_bytes());
+    failures_ = find_failures(work_.survey, codes_);
+  }
+
+  std::int64_t fault_bytes() const { return std::ssize(codes_) * itemsize(DType::int64); }
 
   void bind_arguments(const schedule::Step& step) {
     work_.buffers.clear();
@@ -156,8 +179,11 @@ class Evaluation {
     for (const auto [number, is_loop_state] : plan.results) {
       Node& node = *entries()[number].node;
       node.is_loop_state = is_loop_state;
+      if (!failures_.empty()) node.failure = failures_[number];
       materialise(node, std::move(work_.slots[number]));
     }
+    if (destination_ != nullptr && request_.destination->view() == nullptr)
+      destination_->failure = nullptr;
     if (replaces) materialise(*destination_, std::move(work_.slots[entries().size() - 1]));
   }
 
@@ -167,6 +193,8 @@ class Evaluation {
   Workspace& work_;
   bool is_pinned_ = false;
   Handle part_;
+  std::vector<std::int64_t> codes_;
+  std::vector<std::exception_ptr> failures_;  ///< By entry, if there may be any.
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -13,7 +15,9 @@
 #include "core/layout.hpp"
 #include "ir/op.hpp"
 #include "kiln/detail/handle.hpp"
+#include "kiln/placement.hpp"
 #include "runtime/device.hpp"
+#include "schedule/function.hpp"
 #include "schedule/reduction.hpp"
 
 namespace kiln::graph {
@@ -27,6 +31,20 @@ struct Operand {
   Constant constant;
 };
 
+/// Where a new storage lives.
+struct Place {
+  Place(runtime::Device& on, std::optional<Memory> kind = {}, Access mode = Access::read_write)
+      : device(&on), memory(kind), access(mode) {}
+
+  runtime::Device* device;
+  /// If absent, it follows the operands'; a storage without any prefers no kind.
+  std::optional<Memory> memory;
+  Access access;
+};
+
+/// Where results computed from the array belong.
+Place place_of(const Handle& array);
+
 DType type_of(const Handle& array);
 const Shape& shape_of(const Handle& array);
 Layout layout_of(const Handle& array);
@@ -36,18 +54,39 @@ bool is_read_only(const Handle& array);
 bool is_ready(const Handle& array);
 
 /// A new uninitialised storage.
-Handle allocate(DType type, const Shape& shape, runtime::Device& device);
+Handle allocate(DType type, const Shape& shape, const Place& place);
 
 /// A new storage with a copy of row-major host data.
-Handle upload(const void* data, DType type, const Shape& shape, runtime::Device& device);
+Handle upload(const void* data, DType type, const Shape& shape, const Place& place);
 
 /// The lazy int64 array 0, 1, 2… of shape `(count,)`.
-Handle iota(std::int64_t count, runtime::Device& device);
+Handle iota(std::int64_t count, const Place& place);
 
 /// A lazy scalar operation with the result `type`. It consumes the operands, which broadcast to
 /// `shape`. `convert` to the operand's own type makes a copy, or fills an array with a constant.
-Handle elementwise(ir::Op op, DType type, const Shape& shape, runtime::Device& device,
+/// That and `select` take records too.
+Handle elementwise(ir::Op op, DType type, const Shape& shape, const Place& place,
                    std::span<Operand> operands);
+
+/// A function's arguments, at most `max_operands` in all, which the call consumes.
+struct Call {
+  schedule::FunctionPtr function;
+  /// They broadcast to the result's shape. Their leaves, in order, are the function's parameters.
+  std::span<Operand> operands = {};
+  /// They broadcast too, and are the function's buffers: offset 0 is the element that goes with the
+  /// result's, so a view of rank 0 gives one origin to all. The function may read anywhere in a
+  /// table's storage, which is not empty, and is put in memory first.
+  std::span<Handle> tables = {};
+  /// For a function that can fault: throws the error for one of the codes that it reported. Reading
+  /// any array that depends on the call then throws that. It may hold no array.
+  std::function<void(std::int64_t code)> raise = {};
+};
+
+inline constexpr int max_operands = 255;
+
+/// A lazy array whose elements' leaves the function yields. It fuses as `elementwise` does. Several
+/// results are one record (`tuple_type`), whose fields are views; those stay lazy too.
+Handle call(Call call, DType type, const Shape& shape, const Place& place);
 
 /// The values as `type`, in a lazy storage of their own.
 Handle copy(Handle array, DType type);
@@ -57,6 +96,11 @@ Handle copy(Handle array, DType type);
 /// not a 16-bit float; `argmin` and `argmax` give the int64 row-major position among those axes.
 Handle reduce(Reduction reduction, Handle operand, std::uint32_t axes, const Shape& shape);
 
+/// The same with a function that takes two elements' leaves and yields one's, is associative and
+/// commutative, and has no buffers. `identity` has a constant for each leaf.
+Handle reduce(schedule::FunctionPtr combine, std::span<const Constant> identity, Handle operand,
+              std::uint32_t axes, const Shape& shape);
+
 /// Another view of the same storage, lazy or not. The layout may have another type, and must stay
 /// within the storage. A view of a read-only array is read-only.
 Handle view(Handle array, Layout layout, bool read_only = false);
@@ -65,7 +109,21 @@ Handle view(Handle array, Layout layout, bool read_only = false);
 /// and every other lazy array had been computed first.
 void write(const Handle& destination, Handle source);
 
-/// Starts to compute the arrays' storages, together. They may be on different devices.
+struct Use {
+  const Handle* array = nullptr;
+  bool written = false;
+};
+
+/// Gets one argument for each use, at the first element of its view.
+using Work = std::function<void(runtime::Stream&, std::span<const runtime::BufferArgument>)>;
+
+/// Lets work that the graph cannot see into, such as a sort or a library call, queue itself on the
+/// current stream. The arrays, at least one, share a device. They are computed first, as is
+/// whatever still reads the written ones. The work must not call into the graph.
+void access(std::span<const Use> uses, const Work& work);
+
+/// Starts to compute the arrays' storages, together. They may be on different devices. Like every
+/// read, it throws the error of a fault on which one of them depends.
 void evaluate(std::span<const Handle* const> arrays);
 
 /// Computes the storage and whatever still reads it, and waits for all of that.

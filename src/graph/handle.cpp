@@ -1,4 +1,5 @@
 // Counts handles, answers questions about them, and makes views.
+#include "core/record.hpp"
 #include "graph/graph.hpp"
 #include "graph/node.hpp"
 
@@ -23,10 +24,15 @@ void detail::Handle::release() noexcept {
 namespace graph {
 namespace {
 
-/// Whether a kernel can turn a value of one type into the other, without going through memory.
-bool can_bitcast(DType from, DType to) {
-  const auto is_plain = [](DType type) { return !is_bool(type) && !is_complex(type); };
-  return from == to || (itemsize(from) == itemsize(to) && is_plain(from) && is_plain(to));
+/// Whether a kernel can get the view's elements from the node's without going through memory: as
+/// they are, as the same bits, or as a field.
+bool can_stay_lazy(DType type, const Layout& layout) {
+  if (layout.type == type && !is_record(type)) return true;
+  const int size = itemsize(type);
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] % size != 0) return false;
+  }
+  return find_leaves(type, layout.type, static_cast<int>(layout.offset % size)) >= 0;
 }
 
 }  // namespace
@@ -46,6 +52,8 @@ Layout layout_of(const Handle& array) {
 
 runtime::Device& device_of(const Handle& array) { return *array.node()->device; }
 
+Place place_of(const Handle& array) { return {device_of(array), array.node()->memory}; }
+
 bool is_read_only(const Handle& array) {
   return array.view() != nullptr && array.view()->is_read_only;
 }
@@ -57,7 +65,7 @@ bool is_ready(const Handle& array) {
 
 Handle view(Handle array, Layout layout, bool read_only) {
   Node* node = array.node();
-  if (!can_bitcast(node->header.type, layout.type)) evaluate(std::array{&std::as_const(array)});
+  if (!can_stay_lazy(node->header.type, layout)) evaluate(std::array{&std::as_const(array)});
   read_only = read_only || is_read_only(array);
   const bool is_whole = !read_only && layout.type == node->header.type && layout.offset == 0 &&
                         layout.shape == node->shape && is_row_major(layout);

@@ -31,6 +31,7 @@ void drop_operands(Node& node) noexcept {
     settle(operand);
   }
   node.header.operand_count = 0;
+  node.call.reset();
 }
 
 void add_orphan(Node& node) noexcept {

@@ -7,12 +7,16 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/constant.hpp"
 #include "core/layout.hpp"
-#include "kiln/detail/handle.hpp"
+#include "graph/graph.hpp"
 #include "runtime/device.hpp"
 #include "schedule/description.hpp"
 
@@ -41,26 +45,46 @@ struct Edge {
   Constant constant;
 };
 
+/// What a lazy node with a function has, in place of its own few edges.
+struct Application {
+  schedule::FunctionPtr function;
+  std::vector<Edge> edges;
+  std::size_t first_table = 0;  ///< Among the edges.
+  std::function<void(std::int64_t)> raise;
+};
+
 /// A row-major array's worth of elements. It is lazy until it has a buffer, and from then on keeps
 /// that buffer and has no operands. It lives while it has a handle, a reader or a pin.
 struct Node {
-  Node(schedule::NodeHeader node_header, const Shape& node_shape, runtime::Device& node_device)
-      : header(node_header), shape(node_shape), device(&node_device) {}
+  Node(schedule::NodeHeader node_header, const Shape& node_shape, const Place& place)
+      : header(node_header),
+        shape(node_shape),
+        device(place.device),
+        memory(place.memory),
+        access(place.access) {}
 
   bool is_lazy() const { return !buffer; }
   bool is_held() const { return handles.load(std::memory_order_relaxed) > 0; }
   std::int64_t bytes() const { return element_count(shape) * itemsize(header.type); }
-  std::span<Edge> operands() { return {edges.data(), header.operand_count}; }
+  std::span<Edge> operands() {
+    return {call ? call->edges.data() : edges.data(), header.operand_count};
+  }
+  bool has_table_at(std::size_t operand) const { return call && operand >= call->first_table; }
 
   schedule::NodeHeader header;  ///< Without flags.
   const Shape shape;
   runtime::Device* const device;
+  std::optional<Memory> memory;
+  Access access;
   /// Changes without the lock, except between 0 and 1.
   std::atomic<int> handles = 1;
   int pins = 0;  ///< Evaluations in progress that compute or read it.
 
   runtime::BufferPtr buffer;
+  /// Why the buffer's contents mean nothing. Whoever reads them gets this instead.
+  std::exception_ptr failure;
   std::array<Edge, 3> edges;
+  std::unique_ptr<Application> call;
   std::uint32_t folded_axes = 0;
   // The most nodes, and the most reductions, on a lazy path that ends here. Evaluating what lies
   // below leaves them too high.
@@ -120,6 +144,10 @@ void measure_depth(Node& node) noexcept;
 inline detail::Handle new_handle(Node& node) noexcept {
   node.handles.fetch_add(1, std::memory_order_relaxed);
   return {&node, nullptr};
+}
+
+inline void throw_failure(const Node& node) {
+  if (node.failure) std::rethrow_exception(node.failure);
 }
 
 /// Ends a node's laziness.

@@ -10,15 +10,17 @@ void evaluate(std::span<const Handle* const> arrays) {
   Lock lock = lock_graph();
   if (arrays.size() == 1) {
     evaluate_held(lock, std::array{arrays.front()->node()});
-    return;
+  } else {
+    for (const Nodes& nodes : by_device(arrays)) evaluate_held(lock, nodes);
   }
-  for (const Nodes& nodes : by_device(arrays)) evaluate_held(lock, nodes);
+  for (const Handle* array : arrays) throw_failure(*array->node());
 }
 
 void synchronize(const Handle& array) {
   Node& storage = *array.node();
   Lock lock = lock_graph();
   evaluate_held(lock, std::array{&storage});
+  throw_failure(storage);
   while (storage.readers != nullptr || storage.pins > 0) {
     HeldReaders readers;
     readers.add_those_of(storage);

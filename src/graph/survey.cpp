@@ -1,6 +1,7 @@
 // Collects nodes in order of dependence, and then, knowing who else reads them, describes them.
 #include "graph/survey.hpp"
 
+#include "core/record.hpp"
 #include "graph/graph.hpp"
 
 namespace kiln::graph {
@@ -15,6 +16,8 @@ void Survey::take(const Request& request) {
   request_ = &request;
   stamp_ = new_stamp();
   entries_.clear();
+  operands_.clear();
+  has_failures_ = false;
   description_.clear();
   constants_.clear();
 
@@ -25,7 +28,7 @@ void Survey::take(const Request& request) {
     for (const Entry& entry : entries_) describe(entry);
     return;
   }
-  const int source = visit(*request.source->node(), request.source->view());
+  source_ = visit(*request.source->node(), request.source->view());
   add_readers_of_retired_state();
   const int destination = add_destination();
   for (const Entry& entry : entries_) describe(entry);
@@ -34,7 +37,7 @@ void Survey::take(const Request& request) {
                          .operand_count = 2,
                          .flags = NodeHeader::requested},
                         shape_of(*request.destination));
-  describe_operand(source, request.source->view());
+  describe_operand(source_, request.source->view());
   describe_operand(destination, request.destination->view());
 }
 
@@ -42,7 +45,7 @@ const Node* Survey::consumed() const {
   return request_->source != nullptr ? request_->source->node() : nullptr;
 }
 
-void Survey::add_roots(std::span<Node* const> nodes, std::uint16_t flag) {
+void Survey::add_roots(std::span<Node* const> nodes, std::uint8_t flag) {
   for (Node* node : nodes) {
     if (!node->is_lazy()) continue;
     if (entries_.size() >= batch_size && node->survey_stamp != stamp_) return;
@@ -86,12 +89,18 @@ int Survey::visit(Node& node, const View* view) {
 
 int Survey::visit_lazy(Node& node) {
   if (node.survey_stamp == stamp_) return node.entry;
-  Entry entry{.node = &node};
-  for (std::size_t i = 0; i < node.header.operand_count; ++i) {
-    const Edge& edge = node.edges[i];
-    if (edge.node == nullptr) continue;
-    entry.operands[i] = visit(*edge.node, edge.view);
-    ++entries_[entry.operands[i]].readers;
+  const Entry entry{.node = &node, .first_operand = operands_.size()};
+  const std::span<const Edge> edges = node.operands();
+  for (std::size_t i = 0; i < edges.size(); ++i) operands_.push_back(-1);
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    if (edges[i].node == nullptr) continue;
+    const int operand = visit(*edges[i].node, edges[i].view);
+    operands_[entry.first_operand + i] = operand;
+    ++entries_[operand].readers;
+    const bool may_read_destination = node.has_table_at(i) && entries_[operand].is_input &&
+                                      request_->destination != nullptr &&
+                                      request_->destination->node() == edges[i].node;
+    if (may_read_destination) entries_[operand].flags |= NodeHeader::overlaps;
   }
   node.survey_stamp = stamp_;
   node.entry = static_cast<int>(entries_.size());
@@ -112,11 +121,12 @@ int Survey::visit_input(Node& node, const View* view) {
     number = node.entry = static_cast<int>(entries_.size());
     entries_.push_back(
         {.node = &node, .is_input = true, .type = type, .offset = offset, .next_alias = first});
-    if (offset != 0 && offset % itemsize(real_type(type)) != 0)
+    has_failures_ = has_failures_ || node.failure;
+    if (offset != 0 && offset % alignment_of(type) != 0)
       entries_.back().flags = NodeHeader::misaligned;
     // A CPU's loads take any alignment, so there the flag would only multiply plans.
     if (offset % 16 == 0 && !node.device->target().is_cpu())
-      entries_.back().flags = NodeHeader::pack_aligned;
+      entries_.back().flags |= NodeHeader::pack_aligned;
   }
 
   const Handle* destination = request_->destination;
@@ -139,15 +149,27 @@ void Survey::describe(const Entry& entry) {
   if (is_held(node, consumed()) || node.reader_count > entry.readers)
     header.flags |= NodeHeader::needed;
   description_.add_node(header, node.shape, node.folded_axes);
+  if (node.call) description_.add_function(node.call->function);
   for (std::size_t i = 0; i < header.operand_count; ++i) {
-    const Edge& edge = node.edges[i];
-    if (edge.node != nullptr) {
-      describe_operand(entry.operands[i], edge.view);
+    const Edge& edge = node.operands()[i];
+    const int operand = operands_[entry.first_operand + i];
+    if (node.has_table_at(i)) {
+      describe_table(operand, edge);
+    } else if (edge.node != nullptr) {
+      describe_operand(operand, edge.view);
     } else {
       description_.add_constant_operand(edge.constant.type);
       for (const std::uint64_t word : edge.constant.words) constants_.push_back(word);
     }
   }
+}
+
+void Survey::describe_table(int entry, const Edge& edge) {
+  const Node& table = *edge.node;
+  description_.add_table(
+      entry,
+      edge.view != nullptr ? edge.view->layout : row_major_layout(table.header.type, table.shape),
+      entries_[entry].is_input, table.bytes());
 }
 
 void Survey::describe_operand(int entry, const View* view) {

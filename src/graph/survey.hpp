@@ -1,7 +1,6 @@
 // Walks the part of the graph that an evaluation needs, and describes it for the scheduler.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -36,16 +35,25 @@ class Survey {
     bool is_input = false;
     DType type = DType::bool_;  ///< An input's, as is the offset.
     std::int64_t offset = 0;
-    std::uint16_t flags = 0;
+    std::uint8_t flags = 0;
     int readers = 0;      ///< Among the entries.
     int next_alias = -1;  ///< Another input in the same storage.
-    std::array<int, 3> operands{};
+    std::size_t first_operand = 0;
   };
 
   /// Needs the lock.
   void take(const Request& request);
 
   std::span<const Entry> entries() const { return entries_; }
+  /// Entries' numbers; negative for constants.
+  std::span<const int> operands_of(const Entry& entry) const {
+    if (entry.is_input) return {};
+    return std::span(operands_).subspan(entry.first_operand, entry.node->header.operand_count);
+  }
+  /// A write's.
+  int source() const { return source_; }
+  /// Whether some input has a failure.
+  bool has_failures() const { return has_failures_; }
   const schedule::Description& description() const { return description_; }
   /// Two words for each.
   std::span<const std::uint64_t> constants() const { return constants_; }
@@ -55,16 +63,20 @@ class Survey {
   int visit(Node& node, const View* view);
   int visit_lazy(Node& node);
   int visit_input(Node& node, const View* view);
-  void add_roots(std::span<Node* const> nodes, std::uint16_t flag);
+  void add_roots(std::span<Node* const> nodes, std::uint8_t flag);
   void add_readers_of_retired_state();
   int add_destination();
 
   void describe(const Entry& entry);
+  void describe_table(int entry, const Edge& edge);
   void describe_operand(int entry, const View* view);
 
   const Request* request_ = nullptr;
   std::uint64_t stamp_ = 0;
   std::vector<Entry> entries_;
+  std::vector<int> operands_;
+  int source_ = 0;
+  bool has_failures_ = false;
   schedule::Description description_;
   std::vector<std::uint64_t> constants_;
 };

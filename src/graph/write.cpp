@@ -1,4 +1,6 @@
 // Writes into a storage, once nothing lazy still needs what it holds.
+#include "graph/write.hpp"
+
 #include <array>
 
 #include "graph/evaluation.hpp"
@@ -32,23 +34,30 @@ void move_readers_to_copy(Node& storage) {
 
 }  // namespace
 
+bool try_clear_readers(Lock& lock, Node& storage, const Node* consumed) {
+  HeldReaders readers(consumed);
+  readers.add_those_of(storage);
+  if (readers.nodes().empty()) return true;
+  if (outweigh(readers.nodes(), storage)) {
+    const Unlocked unlocked(lock);
+    move_readers_to_copy(storage);
+  } else {
+    try_evaluate(lock, {.required = readers.nodes()});
+  }
+  return false;
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the source must end with the write.
 void write(const Handle& destination, Handle source) {
   if (element_count(shape_of(destination)) == 0) return;
   Node& storage = *destination.node();
   Lock lock = lock_graph();
   for (;;) {
-    HeldReaders readers(source.node());
-    readers.add_those_of(storage);
     if (storage.is_lazy() && destination.view() != nullptr) {
       try_evaluate(lock, {.required = std::array{&storage}});
-    } else if (readers.nodes().empty()) {
-      if (try_evaluate(lock, {.destination = &destination, .source = &source})) break;
-    } else if (outweigh(readers.nodes(), storage)) {
-      const Unlocked unlocked(lock);
-      move_readers_to_copy(storage);
-    } else {
-      try_evaluate(lock, {.required = readers.nodes()});
+    } else if (try_clear_readers(lock, storage, source.node()) &&
+               try_evaluate(lock, {.destination = &destination, .source = &source})) {
+      return;
     }
   }
 }

@@ -33,7 +33,8 @@ std::size_t Builder::ExpressionHash::operator()(const Expression& expression) co
 Builder::Builder(Signature signature)
     : signature_(std::move(signature)), scopes_(1), definitions_(1) {}
 
-Kernel Builder::finish() {
+Kernel Builder::finish(Values yields) {
+  scopes_.front().region.yields = std::move(yields);
   Kernel kernel{std::move(signature_), std::move(scopes_.front().region),
                 static_cast<std::uint32_t>(definitions_.size())};
   remove_dead_code(kernel);
@@ -43,6 +44,10 @@ Kernel Builder::finish() {
 std::uint32_t Builder::add_buffer(Buffer buffer) {
   signature_.buffers.push_back(buffer);
   return static_cast<std::uint32_t>(signature_.buffers.size() - 1);
+}
+
+Value Builder::add_parameter(DType type) {
+  return scopes_.front().region.parameters.emplace_back(define(type, 1, 0));
 }
 
 Value Builder::add_scalar(DType type) {

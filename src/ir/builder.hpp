@@ -20,11 +20,13 @@ class Builder {
   explicit Builder(Signature signature = {});
 
   /// Removes dead code, and gives up the kernel.
-  Kernel finish();
+  Kernel finish(Values yields = {});
 
   const Signature& signature() const { return signature_; }
   DType index_type() const { return signature_.index_type; }
   std::uint32_t add_buffer(Buffer buffer);
+  /// Adds a parameter to a function: a kernel that is expanded within others, and yields values.
+  Value add_parameter(DType type);
   /// Adds a launch argument and reads it.
   Value add_scalar(DType type);
   Value scalar(std::size_t index);

@@ -19,7 +19,9 @@ class Listing {
       print("\n");
     }
     print("scalars: {}\n", fmt::join(signature.scalars, ", "));
+    declare(kernel.body.parameters);
     for (const Instruction& instruction : kernel.body.body) list(instruction, 0);
+    use(kernel.body.yields);
     return fmt::to_string(text_);
   }
 

@@ -6,7 +6,13 @@
 namespace kiln::ir {
 
 Rewriter::Rewriter(const Kernel& source, Signature signature)
-    : source_(&source), builder_(std::move(signature)), mapped_(source.value_count) {}
+    : source_(&source),
+      own_builder_(std::move(signature)),
+      builder_(*own_builder_),
+      mapped_(source.value_count) {}
+
+Rewriter::Rewriter(const Kernel& source, Builder& builder)
+    : source_(&source), builder_(builder), mapped_(source.value_count) {}
 
 Kernel Rewriter::run() {
   expand(source_->body, {});

@@ -1,6 +1,8 @@
 // The base of passes, which copy a kernel while replacing some of its instructions.
 #pragma once
 
+#include <optional>
+
 #include "ir/builder.hpp"
 #include "ir/term.hpp"
 
@@ -12,6 +14,8 @@ class Rewriter {
   /// The new kernel starts with the source's signature, unless another is given.
   explicit Rewriter(const Kernel& source) : Rewriter(source, source.signature) {}
   Rewriter(const Kernel& source, Signature signature);
+  /// Builds within a kernel that is under way, by `expand` instead of `run`.
+  Rewriter(const Kernel& source, Builder& builder);
   Rewriter(const Rewriter&) = delete;
   Rewriter& operator=(const Rewriter&) = delete;
   virtual ~Rewriter() = default;
@@ -46,7 +50,8 @@ class Rewriter {
   Values copy_control(const Instruction& instruction, const Values& operands);
 
   const Kernel* source_;
-  Builder builder_;
+  std::optional<Builder> own_builder_;
+  Builder& builder_;
   Values mapped_;
 };
 

@@ -43,6 +43,11 @@ ir::Values choose(ir::Builder& builder, bool lowest, const ir::Values& left,
 
 }  // namespace
 
+ir::Values to_accumulators(ir::Builder& builder, ir::Values terms) {
+  for (Value& term : terms) term = builder.apply(Op::cast, accumulator_type(term.type), term);
+  return terms;
+}
+
 ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DType position_type) {
   if (reduction == Reduction::sum) return {number(builder, type, 0)};
   if (reduction == Reduction::prod) return {number(builder, type, 1)};
@@ -62,6 +67,14 @@ ir::Values combine(ir::Builder& builder, Reduction reduction, const ir::Values& 
     case Reduction::max: return {builder.apply(Op::maximum, left[0], right[0])};
     default: return choose(builder, reduction == Reduction::argmin, left, right);
   }
+}
+
+ir::Values combine(ir::Builder& builder, const Function& function, const ir::Values& left,
+                   const ir::Values& right) {
+  ir::Values arguments = joined(left, right);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] = builder.apply(Op::cast, function.kernel.body.parameters[i].type, arguments[i]);
+  return to_accumulators(builder, expand(function, builder, arguments));
 }
 
 }  // namespace kiln::schedule

@@ -23,6 +23,7 @@ constexpr int trivial_cost = 2;
 
 int cost_of(const Node& node) {
   if (node.kind == Kind::iota) return 1;
+  if (node.kind == Kind::call) return node.function->cost;
   if (node.op == ir::Op::convert) return node.operands[0].type == node.type ? 0 : 1;
   if (!is_complex(node.operands[0].type)) return ir::info(node.op).cost;
   return node.op == ir::Op::abs ? ir::info(ir::Op::hypot).cost : 4 * ir::info(node.op).cost;
@@ -49,9 +50,10 @@ CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size(
 }
 
 bool CostModel::is_in_cone(const Edge& edge) const {
-  if (edge.is_constant() || edge.broadcasts() || must_store(edge.node)) return false;
-  const Kind kind = (*graph_)[edge.node].kind;
-  return kind == Kind::elementwise || kind == Kind::iota;
+  if (edge.is_constant() || edge.is_table() || edge.broadcasts() || must_store(edge.node))
+    return false;
+  const Node& operand = (*graph_)[edge.node];
+  return operand.is_pointwise() || operand.kind == Kind::iota;
 }
 
 CostModel::Cone CostModel::cone(int node) const {
@@ -63,11 +65,15 @@ CostModel::Cone CostModel::cone(int node) const {
   };
   for (std::size_t next = 0; next < members.size() && cone.operations <= few_operations; ++next) {
     const Node& member = (*graph_)[members[next]];
-    cone.operations += 1;
+    // A function with a loop is never a few operations.
+    const bool has_loops = member.function != nullptr && member.function->has_loops;
+    cone.operations += has_loops ? few_operations + 1 : 1;
     cone.cost += cost_of(member);
     for (const Edge& edge : member.operands) {
       if (is_in_cone(edge)) {
         add(members, edge.node);
+      } else if (edge.is_table()) {
+        add(loaded, edge.node);
       } else if (!edge.is_constant() && !edge.broadcasts()) {
         add(loaded, edge.node);
         cone.has_reduction = cone.has_reduction || (*graph_)[edge.node].kind == Kind::reduce;
@@ -92,13 +98,13 @@ bool CostModel::is_expansion(int node) const {
 
 bool CostModel::is_dear_variable(int node) const {
   const Node& subject = (*graph_)[node];
-  return subject.kind == Kind::elementwise && subject.has(NodeHeader::needed) &&
-         cone(node).cost > dear_cost && !is_expansion(node);
+  return subject.is_pointwise() && subject.has(NodeHeader::needed) && cone(node).cost > dear_cost &&
+         !is_expansion(node);
 }
 
 void CostModel::find_repeats(int node) {
   const Node& subject = (*graph_)[node];
-  if (subject.kind != Kind::elementwise) return;
+  if (!subject.is_pointwise()) return;
   Facts& facts = facts_[node];
   facts.repeats = subject.times_computed > 0;
   for (const Edge& edge : subject.operands) {

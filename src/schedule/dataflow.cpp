@@ -18,7 +18,8 @@ void append_merging(Dimensions& dimensions, Dimension next) {
 
 class Reader {
  public:
-  explicit Reader(std::span<const std::int64_t> words) : words_(words) {}
+  explicit Reader(const Description& description)
+      : words_(description.words()), functions_(description.functions()) {}
 
   Dataflow read() {
     while (position_ < words_.size()) read_node();
@@ -42,11 +43,19 @@ class Reader {
     const Shape shape = next_shape(rank_and_axes >> 32U);
     std::ranges::copy_if(shape, std::back_inserter(node.extents), [](auto n) { return n != 1; });
     node.size = element_count(shape);
+    if (node.has_function()) read_function(node);
     for (int i = 0; i < node.operand_count; ++i) {
       node.operands.push_back(read_edge(node.kind == Kind::reduce ? nullptr : &shape, axes));
     }
     nodes_.push_back(std::move(node));
     shapes_.push_back(shape);
+  }
+
+  void read_function(Node& node) {
+    position_ += sizeof(runtime::Digest) / sizeof(std::int64_t);
+    node.function = functions_.front().get();
+    functions_ = functions_.subspan(1);
+    if (node.function->can_fault) node.fault = fault_count_++;
   }
 
   /// The operand broadcasts to `shape`; without one, `axes` of it are folded.
@@ -63,8 +72,13 @@ class Reader {
     const Layout view = tag == Description::Operand::whole
                             ? row_major_layout(operand.type, shapes_[payload])
                             : next_layout();
-    const int unit = operand.kind == Kind::input ? 1 : itemsize(operand.type);
+    const bool is_table = tag == Description::Operand::table;
+    const bool counts_bytes = is_table || operand.kind == Kind::input;
+    const int unit = counts_bytes ? 1 : itemsize(operand.type);
     Edge edge{.node = payload, .type = view.type, .offset = view.offset / unit};
+    if (is_table) edge.table_bytes = next();
+    if (!counts_bytes && view.type != operand.type)
+      edge.first_leaf = find_leaves(operand.type, view.type, static_cast<int>(view.offset % unit));
     const Shape& domain = shape != nullptr ? *shape : view.shape;
     const std::size_t added = domain.size() - view.shape.size();
     for (std::size_t axis = 0; axis < domain.size(); ++axis) {
@@ -103,7 +117,9 @@ class Reader {
   }
 
   std::span<const std::int64_t> words_;
+  std::span<const FunctionPtr> functions_;
   std::size_t position_ = 0;
+  int fault_count_ = 0;
   int constant_count_ = 0;
   Dataflow nodes_;
   std::vector<Shape> shapes_;
@@ -115,8 +131,11 @@ bool Edge::broadcasts() const {
   return std::ranges::any_of(outer, [](Dimension dimension) { return dimension.stride == 0; });
 }
 
-Dataflow read_dataflow(const Description& description) {
-  return Reader(description.words()).read();
+int fault_count(const Dataflow& graph) {
+  return static_cast<int>(
+      std::ranges::count_if(graph, [](const Node& node) { return node.fault >= 0; }));
 }
+
+Dataflow read_dataflow(const Description& description) { return Reader(description).read(); }
 
 }  // namespace kiln::schedule

@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/record.hpp"
 #include "schedule/description.hpp"
 #include "schedule/index.hpp"
 
 namespace kiln::schedule {
 
 /// Where a node finds the elements of one operand. Positions count elements of a computed operand,
-/// and bytes of an input.
+/// and bytes of an input or a table.
 struct Edge {
   int node = -1;     ///< Negative for a constant.
   int constant = 0;  ///< Which one, if so.
@@ -22,7 +23,12 @@ struct Edge {
   Dimensions folded;
   /// Whether the folded axes are the operand's last.
   bool folds_rows = true;
+  /// Where the element's leaves start among those of the operand's, of which it may be a field.
+  int first_leaf = 0;
+  /// Of the whole storage, if a function reads it at offsets of its own.
+  std::int64_t table_bytes = 0;
 
+  bool is_table() const { return table_bytes > 0; }
   bool is_constant() const { return node < 0; }
   bool broadcasts() const;
 };
@@ -32,6 +38,8 @@ struct Node : NodeHeader {
   std::vector<std::int64_t> extents;
   std::int64_t size = 1;
   std::vector<Edge> operands;
+  const Function* function = nullptr;  ///< The description's.
+  int fault = -1;                      ///< Its number among the calls that can fault.
 };
 
 /// Nodes keep their numbers, except that a write is preceded by a new node: a copy of its source.
@@ -39,5 +47,9 @@ struct Node : NodeHeader {
 using Dataflow = std::vector<Node>;
 
 Dataflow read_dataflow(const Description& description);
+
+/// The slot, after the nodes', that has a word for each call that can fault.
+inline int fault_slot(const Dataflow& graph) { return static_cast<int>(graph.size()); }
+int fault_count(const Dataflow& graph);
 
 }  // namespace kiln::schedule

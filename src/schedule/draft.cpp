@@ -56,6 +56,14 @@ std::size_t Draft::depth_of(const Instance& instance) const {
   return depth;
 }
 
+int Draft::home_of(const Instance& instance) const {
+  const std::size_t depth = depth_of(instance);
+  int loop = instance.loop;
+  while (loops[loop].parent >= 0 && path(loops[loop].parent).size() >= depth)
+    loop = loops[loop].parent;
+  return loop;
+}
+
 std::optional<int> Draft::loop_ending_at(int loop, std::size_t depth) const {
   std::size_t end = path(loop).size();
   for (; loop >= 0 && end > depth; loop = loops[loop].parent) end -= loops[loop].axes.size();

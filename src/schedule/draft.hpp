@@ -1,7 +1,6 @@
 // One kernel while it is being put together: a tree of loops, and the nodes computed in them.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -26,12 +25,14 @@ struct Instance {
   Index index;
   int loop = 0;   ///< The busiest of those in which it is read.
   int stage = 0;  ///< The lowest that a loop may have if it is to run before every reader.
+  /// Only an address, in bytes, from which a function reads. It is never computed.
+  bool is_table = false;
 
   bool is_computed = false;
-  std::array<int, 3> operands{-1, -1, -1};  ///< Instances; negative for constants.
-  int stored_in = -1;                       ///< The loop that also stores it, if any.
-  int folded_in = -1;                       ///< A reduction's own loop,
-  Index position;                           ///< and the row-major position within that.
+  std::vector<int> operands;  ///< Instances; negative for constants.
+  int stored_in = -1;         ///< The loop that also stores it, if any.
+  int folded_in = -1;         ///< A reduction's own loop,
+  Index position;             ///< and the row-major position within that.
 };
 
 struct Draft {
@@ -60,6 +61,8 @@ struct Draft {
   double most_runs() const;
   /// How many axes of its loop's path must be open before the instance can be computed.
   std::size_t depth_of(const Instance& instance) const;
+  /// The outermost loop in which all of those are.
+  int home_of(const Instance& instance) const;
 
   /// The loop on the path to `loop` that ends after `depth` axes, if one does.
   std::optional<int> loop_ending_at(int loop, std::size_t depth) const;

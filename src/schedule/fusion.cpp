@@ -30,10 +30,14 @@ struct Use {
 };
 
 int code_size_of(const Node& node) {
-  if (node.kind != Kind::elementwise) return node.kind == Kind::reduce ? 8 : 1;
-  const ir::OpInfo& op = ir::info(node.op);
-  const int size = op.op_class == ir::OpClass::native ? 1 : std::clamp(op.cost, 1, 16);
-  return is_complex(node.operands[0].type) ? 4 * size : size;
+  constexpr int loop_size = 8;
+  // However long a function is, it leaves room for some neighbours.
+  constexpr int max_function_size = 200;
+  const int size = node.kind == Kind::reduce ? loop_size : 1;
+  if (node.function != nullptr) return size + std::min(node.function->code_size, max_function_size);
+  if (node.kind != Kind::elementwise) return size;
+  if (is_record(node.type)) return static_cast<int>(leaves_of(node.type).size());
+  return (is_complex(node.operands[0].type) ? 4 : 1) * schedule::code_size_of(node.op);
 }
 
 int constant_bytes_of(const Node& node) {
@@ -128,7 +132,11 @@ class Fuser {
     nodes_[node].is_computed = true;
 
     // Computing a reduction again could add its terms in another order, and give another value.
-    const bool is_needed_again = graph_[node].kind == Kind::reduce && nodes_[node].survives;
+    // A function with a loop may cost anything.
+    const Function* function = graph_[node].function;
+    const bool is_dear =
+        graph_[node].kind == Kind::reduce || (function != nullptr && function->has_loops);
+    const bool is_needed_again = is_dear && nodes_[node].survives;
     if (!must_store && !is_needed_again && can_compute(node, uses)) {
       for (const Use use : uses) compute(use);
       return;
@@ -138,17 +146,21 @@ class Fuser {
   }
 
   bool can_compute(int node, const std::vector<Use>& uses) {
+    if (std::ranges::any_of(uses, [&](Use use) { return instance(use).is_table; })) return false;
     const bool is_worthwhile =
         graph_[node].kind == Kind::reduce ? uses.size() == 1 : is_worth_recomputing(node, uses);
     return is_worthwhile && std::ranges::all_of(uses, [&](Use use) { return fits(use, uses); });
   }
 
   bool is_worth_recomputing(int node, const std::vector<Use>& uses) {
+    const Function* function = graph_[node].function;
+    const bool has_control = function != nullptr && function->has_control;
     double evaluations = 0;
     std::vector<int> loops;
     for (const Use use : uses) {
       const Draft& kernel = kernels_[use.kernel];
-      evaluations += kernel.runs(instance(use).loop, kernel.depth_of(instance(use)));
+      evaluations += has_control ? kernel.runs(kernel.home_of(instance(use)))
+                                 : kernel.runs(instance(use).loop, kernel.depth_of(instance(use)));
       const bool is_new_pass =
           use.kernel == uses.front().kernel && std::ranges::count(loops, instance(use).loop) == 0;
       if (is_new_pass) loops.push_back(instance(use).loop);
@@ -156,7 +168,8 @@ class Fuser {
     const double redundancy = evaluations / static_cast<double>(graph_[node].size);
     const auto count = static_cast<int>(uses.size());
     // Passes over one row find it in the cache, and mapping keeps what is dear to compute again.
-    if (loops.size() == uses.size() && count <= max_passes && redundancy <= count) return true;
+    if (!has_control && loops.size() == uses.size() && count <= max_passes && redundancy <= count)
+      return true;
     return costs_.should_recompute(node, redundancy, count);
   }
 
@@ -175,7 +188,8 @@ class Fuser {
   bool has_room(const Draft& kernel, const Node& node, int copies) const {
     const auto arrays =
         static_cast<int>(std::ranges::count(node.operands, false, &Edge::is_constant));
-    if (arrays == 0) return true;  // Computing it takes no more than loading it.
+    if (arrays == 0 && node.kind != Kind::call)
+      return true;  // Computing it takes no more than loading it.
     const int arguments = constant_bytes_of(node) + copies * arrays * access_bytes;
     return kernel.code_size + copies * code_size_of(node) <= limits_.code_size &&
            kernel.argument_bytes + arguments <= limits_.argument_bytes;
@@ -301,6 +315,7 @@ class Fuser {
     Draft& kernel = kernels_[use.kernel];
     const Node& node = graph_[instance(use).node];
     instance(use).is_computed = true;
+    instance(use).operands.assign(node.operands.size(), -1);
     kernel.code_size += code_size_of(node);
     kernel.argument_bytes +=
         constant_bytes_of(node) - (instance(use).stored_in < 0 ? access_bytes : 0);
@@ -311,7 +326,8 @@ class Fuser {
       Instance operand{.node = edge.node,
                        .index = kernel.follow(use.instance, edge).value(),
                        .loop = instance(use).loop,
-                       .stage = instance(use).stage};
+                       .stage = instance(use).stage,
+                       .is_table = edge.is_table()};
       if (node.kind == Kind::reduce) enter_reduction(use, operand);
       const int added = add_use(use.kernel, std::move(operand)).instance;
       instance(use).operands.at(i) = added;
@@ -352,7 +368,9 @@ class Fuser {
     Draft& kernel = kernels_[number];
     std::vector<Use>& uses = uses_[wanted.node];
     for (const Use use : uses) {
-      if (use.kernel != number || instance(use).index != wanted.index) continue;
+      if (use.kernel != number || instance(use).index != wanted.index ||
+          instance(use).is_table != wanted.is_table)
+        continue;
       Instance& known = instance(use);
       known.stage = std::max(known.stage, wanted.stage);
       if (kernel.runs(wanted.loop) > kernel.runs(known.loop)) known.loop = wanted.loop;

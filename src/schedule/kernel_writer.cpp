@@ -1,15 +1,13 @@
-// Builds the IR of a draft. Extents and strides become arguments here, except for the few small
-// ones that are worth a kernel of their own.
+// Builds the IR of a draft: its loops, and the values that are computed in them.
 #include "schedule/kernel_writer.hpp"
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
+#include <optional>
 
-#include "ir/term.hpp"
-#include "ir/unaligned.hpp"
 #include "schedule/accumulator.hpp"
 #include "schedule/addressing.hpp"
+#include "schedule/arguments.hpp"
 #include "schedule/sort.hpp"
 
 namespace kiln::schedule {
@@ -20,17 +18,16 @@ using ir::Term;
 using ir::Value;
 using ir::Values;
 
-constexpr std::int64_t max_literal_extent = 32;
 /// Leaves room for a group's overshoot at the end of an axis.
 constexpr double max_narrow_index = 1 << 30;
-constexpr int buffer_alignment = 64;
-constexpr int pack_alignment = 16;
 
 /// GPUs compute 32-bit indices faster. On a CPU they would only need widening.
 DType index_type_for(const Draft& draft, const Dataflow& graph, const codegen::Target& target) {
   if (target.is_cpu()) return DType::int64;
   double reach = draft.most_runs();
   for (const Instance& instance : draft.instances) {
+    for (const Edge& edge : graph[instance.node].operands)
+      reach = std::max(reach, instance.is_computed ? static_cast<double>(edge.table_bytes) : 0);
     if (!uses_index(instance, graph)) continue;
     double span = 0;
     for (const auto [axis, stride] : instance.index.terms) {
@@ -41,31 +38,13 @@ DType index_type_for(const Draft& draft, const Dataflow& graph, const codegen::T
   return reach < max_narrow_index ? DType::int32 : DType::int64;
 }
 
-/// A kernel over a few hundred elements gains nothing from knowing its extents.
-bool is_worth_specialising(const Draft& draft) {
-  const auto is_long = [&](int axis) { return draft.extents[axis] > max_literal_extent; };
-  return draft.most_runs() > max_literal_extent * max_literal_extent * max_literal_extent ||
-         std::ranges::any_of(draft.loops, [&](const Loop& loop) {
-           return std::ranges::any_of(loop.axes, is_long);
-         });
-}
-
-/// A power of two that divides the address of that byte of the node.
-int alignment_of(const Node& node, std::int64_t offset) {
-  const bool starts_line = node.kind != Kind::input || node.has(NodeHeader::line_aligned);
-  if (starts_line && offset % buffer_alignment == 0) return buffer_alignment;
-  const bool starts_pack = starts_line || node.has(NodeHeader::pack_aligned);
-  return starts_pack && offset % pack_alignment == 0 ? pack_alignment : 1;
-}
-
 class Writer {
  public:
   Writer(const Draft& draft, const Dataflow& graph, const codegen::Target& target)
       : draft_(draft),
         graph_(graph),
         builder_({.index_type = index_type_for(draft, graph, target)}),
-        specialises_(is_worth_specialising(draft)),
-        axes_(draft.extents.size()),
+        arguments_(draft, graph, builder_, result_),
         values_(draft.instances.size()) {}
 
   WrittenKernel run() {
@@ -80,7 +59,7 @@ class Writer {
   void write_loop(int number) {
     const Loop& loop = draft_.loops[number];
     Values extents;
-    for (const int axis : loop.axes) extents.push_back(extent(loop, axis));
+    for (const int axis : loop.axes) extents.push_back(arguments_.extent(loop, axis));
     if (loop.is_reduction) {
       write_reduction(number, extents);
     } else {
@@ -90,7 +69,7 @@ class Writer {
 
   void write_body(int number, const Values& indices) {
     for (std::size_t i = 0; i < indices.size(); ++i)
-      axes_[draft_.loops[number].axes[i]] = indices[i];
+      arguments_.enter_axis(draft_.loops[number].axes[i], indices[i]);
     const std::vector<int> stored = instances_with(&Instance::stored_in, number);
     for (const int instance : stored) {
       if (node_of(instance).kind == Kind::write) read_destination(instance);
@@ -101,8 +80,38 @@ class Writer {
       if (draft_.loops[child].parent == number) children.push_back(child);
     }
     sort_descending(children, [&](int child) { return draft_.loops[child].stage; });
-    for (const int child : children) write_loop(child);
+    for (const int child : children) {
+      write_ready_calls(number);
+      write_loop(child);
+    }
     for (const int instance : stored) store(instance);
+  }
+
+  /// The builder lifts plain values out of the loop that first asks for them, but no branch or
+  /// loop. So those that belong here are written as soon as their reductions have run.
+  void write_ready_calls(int loop) {
+    std::vector<std::optional<bool>> ready(draft_.instances.size());
+    for (int number = 0; number < std::ssize(draft_.instances); ++number) {
+      const Instance& instance = draft_.instances[number];
+      const Node& node = node_of(number);
+      if (instance.is_computed && node.kind == Kind::call && node.function->has_control &&
+          draft_.home_of(instance) == loop && is_ready(number, ready)) {
+        value(number);
+      }
+    }
+  }
+
+  bool is_ready(int number, std::vector<std::optional<bool>>& known) const {
+    const Instance& instance = draft_.instances[number];
+    if (!values_[number].empty() || !instance.is_computed) return true;
+    std::optional<bool>& answer = known[number];
+    if (!answer) {
+      answer = node_of(number).kind != Kind::reduce &&
+               std::ranges::all_of(instance.operands, [&](int operand) {
+                 return operand < 0 || is_ready(operand, known);
+               });
+    }
+    return *answer;
   }
 
   /// All the reductions of one loop share it, with their accumulators in one tuple.
@@ -113,9 +122,7 @@ class Writer {
     Values initial;
     std::vector<std::size_t> starts{0};
     for (const int member : members) {
-      const Node& node = node_of(member);
-      initial = joined(initial,
-                       identities(builder_, node.reduction, node.operands[0].type, position_type));
+      initial = joined(initial, identities_of(member, position_type));
       starts.push_back(initial.size());
     }
 
@@ -123,10 +130,9 @@ class Writer {
       write_body(number, indices);
       Values all;
       for (const int member : members) {
-        const Term next = term(operand(member, 0));
-        all.push_back(next.cast(accumulator_type(next.type())));
+        all = joined(all, to_accumulators(builder_, operand(member, 0)));
         if (!finds_position(node_of(member).reduction)) continue;
-        all.push_back(linear(draft_.instances[member].position, 1).cast(position_type));
+        all.push_back(arguments_.linear(draft_.instances[member].position, 1).cast(position_type));
       }
       return all;
     };
@@ -134,16 +140,31 @@ class Writer {
       const Values right = slice(both, initial.size());
       Values all;
       for (std::size_t i = 0; i < members.size(); ++i) {
-        all = joined(all, combine(builder_, node_of(members[i]).reduction,
-                                  slice(both, starts[i], starts[i + 1]),
-                                  slice(right, starts[i], starts[i + 1])));
+        const Node& node = node_of(members[i]);
+        const Values first = slice(both, starts[i], starts[i + 1]);
+        const Values second = slice(right, starts[i], starts[i + 1]);
+        all = joined(all, node.function != nullptr
+                              ? combine(builder_, *node.function, first, second)
+                              : combine(builder_, node.reduction, first, second));
       }
       return all;
     };
     const Values results = builder_.reduce(extents, initial, terms, combine_all);
     for (std::size_t i = 0; i < members.size(); ++i) {
-      values_[members[i]] = term(results[starts[i + 1] - 1]).cast(node_of(members[i]).type);
+      const DType type = node_of(members[i]).type;
+      values_[members[i]] =
+          leaves_as(type, results, starts[i + 1] - leaves_of(type).size(), Op::cast);
     }
+  }
+
+  Values identities_of(int reduction, DType position_type) {
+    const Node& node = node_of(reduction);
+    if (node.function == nullptr)
+      return identities(builder_, node.reduction, node.operands[0].type, position_type);
+    Values given;
+    for (std::size_t i = 1; i < node.operands.size(); ++i)
+      given.push_back(arguments_.constant(node.operands[i]));
+    return to_accumulators(builder_, given);
   }
 
   std::vector<int> instances_with(int Instance::* role, int loop) const {
@@ -158,157 +179,99 @@ class Writer {
 
   // The builder lifts each value to the outermost loop that has its index, so one that was first
   // asked for in an inner loop is still there afterwards.
-  Value value(int number) {
-    if (values_[number]) return values_[number];
+  const Values& value(int number) {
+    if (values_[number].empty()) values_[number] = compute(number);
+    return values_[number];
+  }
+
+  Values compute(int number) {
     const Instance& instance = draft_.instances[number];
     const Node& node = node_of(number);
-    Value result;
-    if (!instance.is_computed) {
-      result = load(number, false);
-    } else if (node.kind == Kind::iota) {
-      result = linear(instance.position, 1).cast(node.type) +
-               argument(node.type, instance.position.offset);
-    } else if (ir::info(node.op).result == ir::ResultRule::given) {
-      result = builder_.apply(node.op, node.type, operand(number, 0));
-    } else {
-      std::array<Value, 3> operands;
-      for (std::size_t i = 0; i < node.operands.size(); ++i) operands.at(i) = operand(number, i);
-      result = builder_.apply(node.op, operands[0], operands[1], operands[2]);
+    if (!instance.is_computed) return arguments_.load(number, false);
+    if (node.kind == Kind::call) return call(number);
+    if (node.kind == Kind::iota) {
+      const Term position = arguments_.linear(instance.position, 1).cast(node.type);
+      return {position + arguments_.scalar(node.type, instance.position.offset)};
     }
-    return values_[number] = result;
+    if (is_record(node.type)) return move_record(number);
+    if (ir::info(node.op).result == ir::ResultRule::given)
+      return {builder_.apply(node.op, node.type, operand(number, 0)[0])};
+    std::array<Value, 3> operands;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) operands.at(i) = operand(number, i)[0];
+    return {builder_.apply(node.op, operands[0], operands[1], operands[2])};
   }
 
-  Value operand(int instance, std::size_t position) {
+  Values move_record(int number) {
+    Values first = operand(number, 0);
+    if (node_of(number).op != Op::select) return first;
+    Values leaves = operand(number, 1);
+    const Values otherwise = operand(number, 2);
+    for (std::size_t i = 0; i < leaves.size(); ++i)
+      leaves[i] = builder_.apply(Op::select, first[0], leaves[i], otherwise[i]);
+    return leaves;
+  }
+
+  Values call(int number) {
+    const Node& node = node_of(number);
+    Values parameters;
+    std::vector<std::size_t> tables;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      if (node.operands[i].is_table()) {
+        tables.push_back(i);
+      } else {
+        parameters = joined(parameters, operand(number, i));
+      }
+    }
+    return expand(*node.function, builder_, parameters, [&](ir::Access& access, Value& offset) {
+      offset = term(offset).cast(builder_.index_type());
+      if (access.buffer >= tables.size()) {
+        access.buffer = arguments_.fault_buffer_of(node);
+        return;
+      }
+      const std::size_t position = tables[access.buffer];
+      const int table = draft_.instances[number].operands[position];
+      access.buffer = arguments_.buffer_of(table, false);
+      offset =
+          arguments_.linear(draft_.instances[table].index, itemsize(node.operands[position].type)) +
+          offset;
+    });
+  }
+
+  Values operand(int instance, std::size_t position) {
     const Edge& edge = node_of(instance).operands[position];
-    if (edge.is_constant()) return constant(edge);
-    return term(value(draft_.instances[instance].operands.at(position))).bitcast(edge.type);
+    if (edge.is_constant()) return {arguments_.constant(edge)};
+    return leaves_as(edge.type, value(draft_.instances[instance].operands[position]),
+                     edge.first_leaf, Op::bitcast);
   }
 
-  Value constant(const Edge& edge) {
-    Value& known = constants_[edge.constant];
-    if (known) return known;
-    const DType type = real_type(edge.type);
-    const auto part = [&](int byte) {
-      result_.constants.push_back({static_cast<int>(result_.problem.scalars.size()),
-                                   2 * edge.constant + byte / 8, byte % 8 * 8});
-      return argument(type, 0);
-    };
-    known = part(0);
-    if (is_complex(edge.type))
-      known = builder_.apply(Op::make_complex, known, part(itemsize(type)));
-    return known;
+  /// An element of `type`, from the values that start at `first`.
+  Values leaves_as(DType type, const Values& values, std::size_t first, Op conversion) {
+    Values leaves;
+    for (const Leaf leaf : leaves_of(type))
+      leaves.push_back(builder_.apply(conversion, leaf.type, values[first++]));
+    return leaves;
   }
 
   /// An update in place loads from the buffer that it writes, before any loop within.
   void read_destination(int write) {
     const int destination = draft_.instances[write].operands[1];
-    values_[destination] = load(destination, true);
-  }
-
-  Value load(int number, bool is_written) {
-    const DType type = node_of(number).type;
-    const std::uint32_t buffer = bind(number, is_written);
-    const Value offset = linear(draft_.instances[number].index, itemsize(type));
-    return is_aligned(number) ? builder_.load(buffer, type, offset)
-                              : ir::load_unaligned(builder_, buffer, type, offset);
+    values_[destination] = arguments_.load(destination, true);
   }
 
   void store(int number) {
-    const bool is_write = node_of(number).kind == Kind::write;
-    const Value stored = is_write ? operand(number, 0) : value(number);
-    const int place = is_write ? draft_.instances[number].operands[1] : number;
-    const std::uint32_t buffer = bind(place, true);
-    const Value offset = linear(draft_.instances[place].index, itemsize(stored.type));
-    if (is_aligned(place)) {
-      builder_.store(buffer, offset, stored);
+    if (node_of(number).kind == Kind::write) {
+      arguments_.store(draft_.instances[number].operands[1], operand(number, 0));
     } else {
-      ir::store_unaligned(builder_, buffer, offset, stored);
+      arguments_.store(number, value(number));
     }
-  }
-
-  bool is_aligned(int instance) const {
-    const Node& node = node_of(instance);
-    const auto keeps_alignment = [&](Index::Term step) {
-      return step.stride % itemsize(real_type(node.type)) == 0;
-    };
-    return !node.has(NodeHeader::misaligned) &&
-           std::ranges::all_of(draft_.instances[instance].index.terms, keeps_alignment);
-  }
-
-  /// The buffer that starts at the instance's first element.
-  std::uint32_t bind(int number, bool written) {
-    const Instance& instance = draft_.instances[number];
-    const auto known = std::ranges::find_if(result_.buffers, [&](const BufferBinding& buffer) {
-      return buffer.node == instance.node && buffer.offset == instance.index.offset &&
-             buffer.written == written;
-    });
-    if (known != result_.buffers.end()) return known - result_.buffers.begin();
-
-    result_.buffers.push_back({instance.node, instance.index.offset, written});
-    result_.problem.alignments.push_back(alignment_of(node_of(number), instance.index.offset));
-    return builder_.add_buffer({.written = written});
-  }
-
-  /// The index without its offset, summed from the outermost axis in, so that parts of it hoist.
-  Term linear(const Index& index, std::int64_t unit) {
-    std::vector<Index::Term> terms = index.terms;
-    std::ranges::sort(terms, {}, [&](Index::Term step) { return axes_[step.axis].id; });
-    Term sum = term(builder_.index(0));
-    for (const Index::Term step : terms)
-      sum = sum + term(axes_[step.axis]) * stride(index, step, unit);
-    return sum;
-  }
-
-  /// Literal if it is one element, or one dense run of an axis whose extent is literal.
-  bool is_literal_stride(const Index& index, std::int64_t stride, std::int64_t unit) const {
-    return std::abs(stride) == unit || std::ranges::any_of(index.terms, [&](Index::Term inner) {
-             return is_literal_extent(inner.axis) &&
-                    std::abs(inner.stride) * draft_.extents[inner.axis] == std::abs(stride) &&
-                    is_literal_stride(index, inner.stride, unit);
-           });
-  }
-
-  Value stride(const Index& index, Index::Term step, std::int64_t unit) {
-    if (is_literal_stride(index, step.stride, unit)) return builder_.index(step.stride);
-    return shared_argument(strides_[{step.axis, step.stride}], step.stride);
-  }
-
-  bool is_literal_extent(int axis) const {
-    return specialises_ && draft_.extents[axis] <= max_literal_extent;
-  }
-
-  /// Passes of one length share an argument, so that mapping can tell that they are alike.
-  Value extent(const Loop& loop, int axis) {
-    const std::int64_t number = draft_.extents[axis];
-    if (is_literal_extent(axis)) return builder_.index(number);
-    if (!is_pass(loop)) return argument(builder_.index_type(), number);
-    return shared_argument(pass_lengths_[number], number);
-  }
-
-  bool is_pass(const Loop& loop) const {
-    return loop.parent == draft_.root && loop.axes.size() == 1;
-  }
-
-  Value shared_argument(Value& known, std::int64_t number) {
-    if (!known) known = argument(builder_.index_type(), number);
-    return known;
-  }
-
-  Value argument(DType type, std::int64_t number) {
-    result_.problem.scalars.push_back(number);
-    return builder_.add_scalar(type);
   }
 
   const Draft& draft_;
   const Dataflow& graph_;
   ir::Builder builder_;
-  bool specialises_;
-  Values axes_;
-  Values values_;  ///< By instance.
-  std::map<int, Value> constants_;
-  std::map<std::pair<int, std::int64_t>, Value> strides_;
-  std::map<std::int64_t, Value> pass_lengths_;
   WrittenKernel result_;
+  Arguments arguments_;
+  std::vector<Values> values_;  ///< By instance.
 };
 
 }  // namespace

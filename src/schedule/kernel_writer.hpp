@@ -15,6 +15,8 @@ struct BufferBinding {
   int node = 0;
   std::int64_t offset = 0;
   bool written = false;
+
+  friend bool operator==(const BufferBinding&, const BufferBinding&) = default;
 };
 
 /// A kernel's scalar that comes from a constant of the graph. Each of those has two words.

@@ -55,6 +55,7 @@ class Planner {
   Planner(const Dataflow& graph, const CostModel& costs, const codegen::Target& target)
       : graph_(graph), costs_(costs), target_(target) {
     for (const Node& node : graph) slot_bytes_.push_back(node.size * itemsize(node.type));
+    slot_bytes_.push_back(0);  // The faults'.
   }
 
   Schedule run(Fusion fusion) {
@@ -72,6 +73,8 @@ class Planner {
       }
     }
     plan.slot_count = static_cast<int>(slot_bytes_.size());
+    plan.fault_slot = fault_slot(graph_);
+    plan.fault_count = fault_count(graph_);
     assign_lifetimes();
     return std::move(schedule_);
   }
@@ -111,7 +114,9 @@ class Planner {
     for (Step& step : plan.steps) {
       for (const BufferBinding& buffer : step.buffers) {
         const int slot = buffer.node;
-        if (slot < std::ssize(graph_) && graph_[slot].kind == Kind::input) continue;
+        if (slot == plan.fault_slot ||
+            (slot < std::ssize(graph_) && graph_[slot].kind == Kind::input))
+          continue;
         if (last_use[slot] == nullptr) step.allocations.push_back({slot, slot_bytes_[slot]});
         last_use[slot] = &step;
       }
@@ -150,7 +155,8 @@ Schedule make_schedule(const Description& description, const codegen::Target& ta
                                         reserved_argument_bytes,
                       .parallel_rows = target.is_cpu()
                                            ? min_parallel_rows
-                                           : std::max(min_parallel_rows, target.compute_units)};
+                                           : std::max(min_parallel_rows, target.compute_units),
+                      .stages_write = graph.back().kind == Kind::write && fault_count(graph) > 0};
   // Fusion only estimates arguments, and arrays of high rank can need many more.
   while (limits.argument_bytes > 0) {
     Fusion fusion = fuse(graph, costs, limits);

@@ -40,6 +40,10 @@ struct Plan {
   std::vector<Result> results;
   std::vector<int> computed;  ///< The other nodes that some step computes.
   int slot_count = 0;
+  /// The caller provides this slot, with a zeroed int64 for each call that can fault. A write's
+  /// last step then does nothing but write, so that it can be called off.
+  int fault_slot = 0;
+  int fault_count = 0;
 
   /// In bytes, of the slots that are no results: the most at one time, and the largest one.
   std::int64_t peak_temporaries = 0;

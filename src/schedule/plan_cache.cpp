@@ -56,7 +56,30 @@ Caches& caches() {
   return *instance;
 }
 
+std::shared_ptr<const runtime::Program> program_for(const MappedKernel& mapped,
+                                                    runtime::Device& device, Miss& miss) {
+  const auto& [kernel, shape] = mapped;
+  const std::string_view shape_bytes(reinterpret_cast<const char*>(&shape), sizeof shape);
+  static_assert(std::has_unique_object_representations_v<codegen::GroupShape>);
+  const Key key{runtime::digest_of({to_string(kernel), shape_bytes}), &device};
+  std::shared_ptr<const runtime::Program> program = caches().programs.find(key);
+  if (program) {
+    device.count_cache_hits(1);
+  } else {
+    program = device.program(codegen::emit(kernel, shape, device.target()));
+    caches().programs.insert(key, program);
+    miss = Miss::kernel;
+  }
+  return program;
+}
+
 }  // namespace
+
+std::shared_ptr<const runtime::Program> find_program(const MappedKernel& mapped,
+                                                     runtime::Device& device) {
+  Miss miss = Miss::none;
+  return program_for(mapped, device, miss);
+}
 
 Lookup find_executable(const Description& description, runtime::Device& device, Grain grain) {
   const std::span<const std::int64_t> words = description.words();
@@ -70,18 +93,8 @@ Lookup find_executable(const Description& description, runtime::Device& device, 
   Schedule schedule = make_schedule(description, device.target(), grain);
   auto executable = std::make_shared<Executable>(Executable{std::move(schedule.plan)});
   Miss miss = Miss::plan;
-  for (const auto& [kernel, shape] : schedule.kernels) {
-    const Key key{runtime::digest_of({to_string(kernel)}), &device, shape.items + shape.lanes};
-    std::shared_ptr<const runtime::Program> program = caches().programs.find(key);
-    if (program) {
-      device.count_cache_hits(1);
-    } else {
-      program = device.program(codegen::emit(kernel, shape, device.target()));
-      caches().programs.insert(key, program);
-      miss = Miss::kernel;
-    }
-    executable->programs.push_back(std::move(program));
-  }
+  for (const MappedKernel& mapped : schedule.kernels)
+    executable->programs.push_back(program_for(mapped, device, miss));
   caches().plans.insert(plan_key, executable);
   return {std::move(executable), miss};
 }

@@ -26,4 +26,8 @@ struct Lookup {
 /// Schedules, emits and compiles whatever is missing. Safe from any thread.
 Lookup find_executable(const Description& description, runtime::Device& device, Grain grain);
 
+/// Emits and compiles one kernel, unless that was done lately.
+std::shared_ptr<const runtime::Program> find_program(const MappedKernel& mapped,
+                                                     runtime::Device& device);
+
 }  // namespace kiln::schedule

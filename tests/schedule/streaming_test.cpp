@@ -7,7 +7,7 @@ namespace kiln::schedule {
 namespace {
 
 /// Whether writing a row to each row of a matrix streams, on a CPU with 1 MiB of cache.
-bool streams(const Shape& shape, std::uint16_t alignment = NodeHeader::line_aligned) {
+bool streams(const Shape& shape, std::uint8_t alignment = NodeHeader::line_aligned) {
   Description description;
   description.add_node({.type = DType::float32}, {shape.back()});
   description.add_node({.type = DType::float32, .flags = alignment}, shape);

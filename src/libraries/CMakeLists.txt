@@ -1,0 +1,1 @@
+# Vendor libraries: optional modules that kiln loads at run time.
