@@ -91,6 +91,19 @@ std::string absolute(const CDialect& dialect, DType type, const std::string& a) 
   return fmt::format("{0} < 0 ? {1} : {0}", a, binary(dialect, Op::subtract, type, "0", a));
 }
 
+std::string_view function_name(const CDialect& dialect, Op op, DType type) {
+  switch (op) {
+    case Op::multiply_high:
+      return (is_signed_integer(type) ? dialect.signed_multiply_high
+                                      : dialect.unsigned_multiply_high)
+          .name(type);
+    case Op::population_count: return dialect.population_count.name(type);
+    case Op::leading_zeros: return dialect.leading_zeros.name(type);
+    case Op::round: return "rint";
+    default: return info(op).name;
+  }
+}
+
 }  // namespace
 
 std::string c_literal(const CDialect& dialect, DType type, std::uint64_t bits) {
@@ -119,8 +132,8 @@ std::string c_expression(const CDialect& dialect, Op op, DType type, DType resul
     case Op::cast:
       return is_bool(result) ? a + " != 0" : fmt::format("({}){}", dialect.spell(result), a);
     case Op::bitcast: return bitcast(dialect, result, a);
-    case Op::round: return fmt::format("rint({})", a);
-    default: return fmt::format("{}({})", about.name, fmt::join(operands, ", "));
+    default:
+      return fmt::format("{}({})", function_name(dialect, op, type), fmt::join(operands, ", "));
   }
 }
 

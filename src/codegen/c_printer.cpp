@@ -73,6 +73,7 @@ class CPrinter {
   std::string preamble() const {
     std::string text(dialect_->preamble);
     if (uses_float64_) text += dialect_->float64_preamble;
+    if (uses_wide_atomics_) text += dialect_->wide_atomics_preamble;
     // Buffers are untyped. A union with characters may alias anything, where a plain pointer would
     // let the compiler reorder accesses of different types to the same bytes.
     for (const DType type : accessed_types_) {
@@ -128,9 +129,11 @@ class CPrinter {
         if (!dialect_->passes_offsets) continue;
         line("{0} buffer{1} = base{1} + start{1};", pointer_to("char", buffer(i)), i);
       } else {
-        line("{};", fmt::format(fmt::runtime(dialect_->local_buffer),
-                                fmt::arg("name", fmt::format("buffer{}", i)),
-                                fmt::arg("bytes", std::max<std::int64_t>(buffer(i).bytes, 1))));
+        const bool is_local = buffer(i).space == ir::Space::local;
+        line("{};",
+             fmt::format(fmt::runtime(is_local ? dialect_->local_buffer : dialect_->item_buffer),
+                         fmt::arg("name", fmt::format("buffer{}", i)),
+                         fmt::arg("bytes", std::max<std::int64_t>(buffer(i).bytes, 1))));
       }
     }
   }
@@ -150,7 +153,7 @@ class CPrinter {
     switch (instruction.op) {
       case Op::load: print_load(instruction); break;
       case Op::store: print_store(instruction); break;
-      case Op::atomic_add: print_atomic_add(instruction); break;
+      case Op::atomic: print_atomic(instruction); break;
       case Op::loop: print_loop(instruction); break;
       case Op::while_: print_while(instruction); break;
       case Op::if_: print_if(instruction); break;
@@ -281,14 +284,14 @@ class CPrinter {
     if (is_predicated(store)) close();
   }
 
-  void print_atomic_add(const Instruction& atomic) {
-    const Value addend = atomic.operands[2];
-    const std::string call =
-        fmt::format(fmt::runtime(dialect_->atomic_add),
-                    fmt::arg("space", dialect_->spell(buffer(atomic.access.buffer).space)),
-                    fmt::arg("type", spell(addend.type)), fmt::arg("address", address(atomic)),
-                    fmt::arg("value", name(addend)));
-    define(atomic.results.front(), predicated(atomic, call));
+  void print_atomic(const Instruction& atomic) {
+    const Value result = atomic.results.front();
+    uses_wide_atomics_ = uses_wide_atomics_ || itemsize(result.type) == 8;
+    std::string call =
+        fmt::format("{}(({})({})", dialect_->atomics.at(atomic.immediate).name(result.type),
+                    pointer_to(spell(result.type), buffer(atomic.access.buffer)), address(atomic));
+    for (const Value operand : slice(atomic.operands, 2)) call += ", " + name(operand);
+    define(result, predicated(atomic, call + ")"));
   }
 
   // Control flow. An instruction's results are variables, which also hold what its loop carries.
@@ -372,6 +375,7 @@ class CPrinter {
   std::set<std::pair<DType, int>> pack_types_;
   int pack_count_ = 0;
   bool uses_float64_ = false;
+  bool uses_wide_atomics_ = false;
   int depth_ = 0;
   fmt::memory_buffer text_;
 };

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "codegen/cpu_lanes.hpp"
+#include "codegen/emit.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -14,8 +15,6 @@ using Binding = CpuPlan::Binding;
 
 /// A group's work, in additions: long enough to hide its start, short enough to share out evenly.
 constexpr double group_work = 1 << 18;
-/// Less than this is done before another thread would have woken.
-constexpr double threaded_work = 1 << 19;
 constexpr std::int64_t line_bytes = 64;
 /// Of a server's much larger cache, other cores take the rest.
 constexpr std::int64_t max_cache_share = 32 << 20;
@@ -123,7 +122,7 @@ bool CpuPlan::has_lanes(int loop) const {
 
 CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target& target) {
   CpuPlan plan = bind_axes(nest, target);
-  plan.threaded = nest.work() >= threaded_work;
+  plan.threaded = nest.work() >= threading_work;
   choose_blocks(plan, nest);
   choose_transpose(plan, nest, problem.kernel.signature);
   choose_streaming(plan, problem, nest, target);

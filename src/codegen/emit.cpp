@@ -6,10 +6,14 @@
 #include <stdexcept>
 
 #include "codegen/c_printer.hpp"
+#include "codegen/gpu_atomics.hpp"
+#include "codegen/group_ops.hpp"
 #include "codegen/item_loops.hpp"
+#include "codegen/item_rows.hpp"
 #include "codegen/llvm_printer.hpp"
 #include "codegen/uniformity.hpp"
 #include "codegen/vectorise.hpp"
+#include "codegen/work.hpp"
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
 #include "ir/legalise.hpp"
@@ -28,12 +32,18 @@ void check_shape(GroupShape shape, const Target& target) {
 }
 
 void check_types(const ir::Kernel& kernel, const Target& target) {
-  if (target.has_float64) return;
-  ir::walk(kernel.body, [](const ir::Instruction& instruction) {
-    if (std::ranges::count(instruction.results, DType::float64, &ir::Value::type) > 0) {
+  ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
+    if (!target.has_float64 &&
+        std::ranges::count(instruction.results, DType::float64, &ir::Value::type) > 0) {
       fail<DeviceError>(
           "kernel: this device has no float64 or complex128; convert with astype, or use another "
           "device");
+    }
+    if (!target.has_wide_atomics && instruction.op == ir::Op::atomic &&
+        itemsize(instruction.results.front().type) == 8) {
+      fail<DeviceError>(
+          "kernel: this device has no atomics on {}; use a 32-bit type, or another device",
+          instruction.results.front().type);
     }
   });
 }
@@ -41,21 +51,47 @@ void check_types(const ir::Kernel& kernel, const Target& target) {
 void check_barriers(const ir::Kernel& kernel) {
   std::optional<Uniformity> uniformity;
   ir::walk(kernel.body, [&](const ir::Instruction& control) {
-    if (control.regions.empty() || !contains(control, ir::Op::barrier)) return;
-    if (!uniformity) uniformity.emplace(kernel);
+    if (control.regions.empty() || !synchronises(control)) return;
+    if (!uniformity) uniformity.emplace(kernel, Among::items);
     if (!uniformity->diverges(control)) return;
+    const bool has_barrier = contains(control, ir::Op::barrier);
     fail<ValueError>(
-        "kernel: a barrier lies in {} whose condition may differ between items; every item of a "
-        "group must reach every barrier",
-        control.op == ir::Op::if_ ? "a branch" : "a loop");
+        "kernel: {} lies in {} whose condition may differ between items; every item of a group "
+        "must reach every {}",
+        has_barrier ? "a barrier" : "a group operation",
+        control.op == ir::Op::if_ ? "a branch" : "a loop",
+        has_barrier ? "barrier" : "group operation");
   });
 }
 
-ir::Kernel vectorised(const ir::Kernel& kernel, GroupShape shape, const Target& target) {
-  if (shape.items == 0) return vectorise(kernel, shape.lanes);
-  // Two registers of 32-bit values hide some latency; more would waste work where items diverge.
-  const int lanes = std::min(shape.items, target.vector_bytes / 2);
+bool has_group_ops(const ir::Kernel& kernel) {
+  return contains(kernel.body, ir::Op::group_reduce) || contains(kernel.body, ir::Op::group_scan) ||
+         contains(kernel.body, ir::Op::group_broadcast);
+}
+
+ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {
+  ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma});
+  check_types(kernel, target);
+  return kernel;
+}
+
+ir::Kernel lowered_for_cpu(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
+  if (shape.items == 0) return vectorise(legal(mapped, target), shape.lanes);
+  const int lanes = lanes_for_items(mapped, shape.items, target);
+  ir::Kernel kernel = legal(expose_rows(mapped, lanes), target);
+  if (has_group_ops(kernel)) kernel = lower_group_ops(kernel, shape.items, target);
+  if (std::ranges::count(kernel.signature.buffers, ir::Space::item, &ir::Buffer::space) > 0) {
+    kernel = interleave_item_memory(kernel, shape.items);
+  }
   return vectorise(loop_over_items(kernel, shape.items, lanes), lanes);
+}
+
+ir::Kernel lowered_for_gpu(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
+  ir::Kernel kernel = legal(mapped, target);
+  if (has_group_ops(kernel)) kernel = lower_group_ops(kernel, shape.items, target);
+  if (contains(kernel.body, ir::Op::atomic))
+    kernel = lower_atomics(kernel, c_dialect(target.dialect));
+  return kernel;
 }
 
 /// A source that lacks only its text.
@@ -64,7 +100,7 @@ Source describe(const ir::Signature& signature, const Target& target) {
   for (const ir::Buffer& buffer : signature.buffers) {
     if (buffer.space == ir::Space::global) {
       ++source.buffer_count;
-    } else {
+    } else if (buffer.space == ir::Space::local) {
       source.local_bytes +=
           target.is_cpu() ? round_up(buffer.bytes, local_alignment) : buffer.bytes;
     }
@@ -79,10 +115,9 @@ Source describe(const ir::Signature& signature, const Target& target) {
 
 Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
   check_shape(shape, target);
-  ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma});
-  check_types(kernel, target);
-  check_barriers(kernel);
-  if (target.is_cpu()) kernel = vectorised(kernel, shape, target);
+  check_barriers(mapped);
+  const ir::Kernel kernel = target.is_cpu() ? lowered_for_cpu(mapped, shape, target)
+                                            : lowered_for_gpu(mapped, shape, target);
   ir::verify(kernel);
 
   Source source = describe(kernel.signature, target);
@@ -97,6 +132,10 @@ Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
   source.group_size = shape.items;
   source.text = print_c(kernel, target, shape.items);
   return source;
+}
+
+double work_per_group(const ir::Kernel& mapped, GroupShape shape) {
+  return WorkEstimate(mapped).of(mapped.body) * shape.items;
 }
 
 }  // namespace kiln::codegen

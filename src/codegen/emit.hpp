@@ -19,4 +19,10 @@ struct GroupShape {
 /// what the target lacks, and `ValueError` if some items may miss a barrier.
 Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target);
 
+/// What one group of a kernel for items costs, in additions, roughly.
+double work_per_group(const ir::Kernel& mapped, GroupShape shape);
+
+/// A CPU is done with less work than this before another thread would have woken.
+inline constexpr double threading_work = 1 << 19;
+
 }  // namespace kiln::codegen

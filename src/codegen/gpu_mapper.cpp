@@ -15,19 +15,6 @@ namespace {
 /// A root of more axes is a tiny array's, and their multipliers would crowd out other arguments.
 constexpr std::size_t max_multiplied_rank = 8;
 
-DType unsigned_type(DType type) { return itemsize(type) == 8 ? DType::uint64 : DType::uint32; }
-
-/// The upper half of the full product of two unsigned numbers.
-Term multiply_high(Term a, Term b) {
-  if (a.type() == DType::uint32) {
-    return (a.cast(DType::uint64) * b.cast(DType::uint64) >> 32).cast(DType::uint32);
-  }
-  const auto low = [](Term x) { return x & UINT32_MAX; };
-  const Term middle = (a >> 32) * low(b) + (low(a) * low(b) >> 32);
-  const Term other = low(a) * (b >> 32) + low(middle);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32);
-}
-
 }  // namespace
 
 Mapping GpuMapper::apply() {
@@ -52,7 +39,7 @@ Term GpuMapper::argument(DType type, std::int64_t number) {
 // After Granlund and Montgomery: with d ≤ 2^s and n < 2^b, n / d is n × ⌈2^(b+s) / d⌉ >> (b + s).
 GpuMapper::Divisor GpuMapper::divisor(Value value, std::int64_t number) {
   if (builder().as_integer(value)) return {value};
-  const DType type = unsigned_type(value.type);
+  const DType type = ir::bits_type(value.type);
   const auto exact = static_cast<std::uint64_t>(number);
   const auto shift = static_cast<int>(std::bit_width(exact - 1));
   const __uint128_t power = __uint128_t{1} << (8 * itemsize(type) - 1 + shift);
@@ -61,10 +48,11 @@ GpuMapper::Divisor GpuMapper::divisor(Value value, std::int64_t number) {
 }
 
 Term GpuMapper::quotient(Term dividend, const Divisor& divisor) {
-  const Term bits = dividend.cast(unsigned_type(dividend.type()));
-  const Term result = divisor.multiplier
-                          ? multiply_high(bits << 1, term(divisor.multiplier)) >> divisor.shift
-                          : bits / term(divisor.value).cast(bits.type());
+  const Term bits = dividend.cast(ir::bits_type(dividend.type()));
+  const Term result =
+      divisor.multiplier
+          ? (bits << 1).apply(ir::Op::multiply_high, divisor.multiplier) >> divisor.shift
+          : bits / term(divisor.value).cast(bits.type());
   return result.cast(dividend.type());
 }
 

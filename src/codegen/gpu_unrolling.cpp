@@ -30,7 +30,7 @@ constexpr int min_tiled_group = 64;
 /// Whether the body is straight-line code, which can run for several elements in step.
 bool is_flat(const Loop& loop) {
   const auto is_plain = [](const ir::Instruction& instruction) {
-    return instruction.regions.empty() && instruction.op != ir::Op::atomic_add;
+    return instruction.regions.empty() && instruction.op != ir::Op::atomic;
   };
   return !loop.axes.empty() && std::ranges::all_of(loop.instruction->regions[0].body, is_plain);
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "codegen/group_ops.hpp"
 #include "codegen/uniformity.hpp"
 #include "ir/rewriter.hpp"
 
@@ -15,29 +16,12 @@ namespace {
 using ir::Instruction;
 using ir::Op;
 using ir::Region;
+using ir::Term;
 using ir::Value;
 using ir::Values;
 
 /// The most additions' worth of work that is repeated to spare a store and a load.
 constexpr int recomputation_limit = 8;
-
-/// Calls `visit` on the instruction and on each one within it.
-template <class Visit>
-void walk_from(const Instruction& instruction, const Visit& visit) {
-  visit(instruction);
-  for (const Region& region : instruction.regions) ir::walk(region, visit);
-}
-
-/// Every use of a value by the instruction or within it.
-Values uses(const Instruction& instruction) {
-  Values values;
-  walk_from(instruction, [&](const Instruction& inner) {
-    values = ir::joined(std::move(values), inner.operands);
-    for (const Region& region : inner.regions)
-      values = ir::joined(std::move(values), region.yields);
-  });
-  return values;
-}
 
 // Instructions that differ between items wait in `stretch_` until something must come after them,
 // and then become one loop. The others are built at once, outside it.
@@ -45,7 +29,8 @@ class ItemLoops : public ir::Rewriter {
  public:
   ItemLoops(const ir::Kernel& kernel, int items, int lanes)
       : Rewriter(kernel),
-        uniformity_(kernel),
+        uniformity_(kernel, Among::items),
+        within_row_(kernel, Among::lanes),
         items_(items),
         lanes_(lanes),
         homes_(kernel.value_count),
@@ -70,15 +55,21 @@ class ItemLoops : public ir::Rewriter {
   };
 
   Values rewrite(const Instruction& instruction) override {
+    if (instruction.op == Op::lane_id) return {lane()};
     return instruction.op == Op::item_id ? Values{item_} : copy(instruction);
   }
 
   /// Builds a region that the whole group runs, and hands its yields over to `targets`.
   Values place(const Region& region, const Values& targets) {
     for (const Instruction& instruction : region.body) {
+      if (awaits_reduction(uses(instruction))) close_stretch();
       if (instruction.op == Op::barrier) {
         close_stretch();
-      } else if (ir::contains(instruction, Op::barrier)) {
+      } else if (is_group_op(instruction.op)) {
+        homes_[instruction.results.front().id].per_item = instruction.op == Op::group_scan;
+        stretch_.push_back(&instruction);
+        folds_.push_back(&instruction);
+      } else if (ir::synchronises(instruction)) {
         place_control(instruction);
       } else if (is_per_item(instruction)) {
         defer(instruction);
@@ -90,8 +81,16 @@ class ItemLoops : public ir::Rewriter {
     return hand_over(region.yields, targets);
   }
 
+  /// Whether any of the values is known only when the stretch has run for all items.
+  bool awaits_reduction(const Values& values) const {
+    return std::ranges::any_of(folds_, [&](const Instruction* fold) {
+      return fold->op == Op::group_reduce && std::ranges::count(values, fold->results.front()) > 0;
+    });
+  }
+
   bool is_per_item(const Instruction& instruction) const {
     return ir::has_effects(instruction) || ir::contains(instruction, Op::item_id) ||
+           ir::contains(instruction, Op::lane_id) ||
            std::ranges::any_of(uses(instruction),
                                [&](Value used) { return homes_[used.id].per_item; });
   }
@@ -117,15 +116,17 @@ class ItemLoops : public ir::Rewriter {
   }
 
   std::optional<int> recomputation_cost(const Instruction& instruction) const {
-    if (instruction.op != Op::item_id && !ir::is_scalar_op(instruction.op)) return std::nullopt;
+    const Op op = instruction.op;
+    if (op == Op::item_id || op == Op::lane_id || op == Op::first_lane) return 0;
+    if (!ir::is_scalar_op(op)) return std::nullopt;
     int cost = info(instruction.op).cost;
     for (const Value operand : instruction.operands) {
       const Home& home = homes_[operand.id];
       if (home.per_item && home.recipe == nullptr) return std::nullopt;
       cost += home.recipe_cost;
     }
-    // A linear value is scalar work, and a stored copy would turn dense accesses into gathers.
-    if (uniformity_.of(instruction.results.front()) == Variation::linear) return 0;
+    // This is scalar work, and a stored copy would turn dense accesses into gathers.
+    if (within_row_.of(instruction.results.front()) != Variation::varying) return 0;
     return cost <= recomputation_limit ? std::optional(cost) : std::nullopt;
   }
 
@@ -215,22 +216,52 @@ class ItemLoops : public ir::Rewriter {
 
   /// Builds the waiting instructions, and then copies `values` to the buffers of `targets`.
   void close_stretch(const Values& values = {}, const Values& targets = {}) {
+    if (awaits_reduction(values)) close_stretch();
     if (stretch_.empty() && values.empty()) return;
     const Values kept = outliving_values(values);
     for (const Value value : kept) homes_[value.id].buffer = add_buffer(value);
 
-    for_each_item([&] {
+    Values identities;
+    for (const Instruction* fold : folds_) {
+      identities.push_back(
+          builder().identity(static_cast<Op>(fold->immediate), fold->results.front().type));
+    }
+    const Values totals = for_each_item(identities, [&](Values carried) {
+      auto total = carried.begin();
       for (const Instruction* instruction : stretch_) {
         for (const Value used : uses(*instruction)) fetch(used);
-        visit(*instruction);
+        if (is_group_op(instruction->op)) {
+          *total = fold_row(*instruction, term(*total));
+          ++total;
+        } else {
+          visit(*instruction);
+        }
         for (const Value result : instruction->results) at_hand_.insert(result.id);
       }
       // All are read before any is written, since carried values may swap places.
       for (const Value value : values) fetch(value);
       for (const Value value : kept) keep(value, value);
       for (std::size_t i = 0; i < values.size(); ++i) keep(values[i], targets[i]);
+      return carried;
     });
+    for (std::size_t i = 0; i < folds_.size(); ++i) {
+      if (folds_[i]->op != Op::group_reduce) continue;
+      const Term total =
+          fold_lanes(static_cast<Op>(folds_[i]->immediate), term(totals[i]), lane(), lanes_).total;
+      map(folds_[i]->results, {builder().first_lane(total)});
+    }
     stretch_.clear();
+    folds_.clear();
+  }
+
+  /// Takes a row into a running total: of each lane for a reduction, and of them all for a scan.
+  Value fold_row(const Instruction& fold, Term total) {
+    const auto op = static_cast<Op>(fold.immediate);
+    const Term value = term(mapped(fold.operands.front()));
+    if (fold.op == Op::group_reduce) return total.apply(op, value);
+    const LaneFold row = fold_lanes(op, value, lane(), lanes_);
+    map(fold.results, {total.apply(op, row.before)});
+    return total.apply(op, builder().first_lane(row.total));
   }
 
   /// The stretch's results that have uses beyond it and beyond `copied`.
@@ -243,24 +274,28 @@ class ItemLoops : public ir::Rewriter {
     Values values;
     for (const Instruction* instruction : stretch_) {
       for (const Value result : instruction->results) {
-        if (uses_here[result.id] < use_counts_[result.id]) values.push_back(result);
+        if (homes_[result.id].per_item && uses_here[result.id] < use_counts_[result.id]) {
+          values.push_back(result);
+        }
       }
     }
     return values;
   }
 
-  void for_each_item(const std::function<void()>& body) {
-    const auto row = [&](Value first, const Values& /*carried*/) {
-      start_item(term(first) + builder().lane_id());
-      body();
-      return Values{};
+  Values for_each_item(const Values& initial, const ir::Builder::Function& body) {
+    const auto row = [&](Value first, const Values& carried) {
+      start_item(first + lane());
+      return body(carried);
     };
     const int rest = items_ % lanes_;
-    const ir::Term whole_rows_end = index(items_ - rest);
-    builder().loop(index(0), whole_rows_end, index(lanes_), {}, row);
-    if (rest == 0) return;
-    builder().if_(term(builder().lane_id()) < rest, [&] { return row(whole_rows_end, {}); });
+    const Term whole_rows_end = index(items_ - rest);
+    Values last = builder().loop(index(0), whole_rows_end, index(lanes_), initial, row);
+    if (rest == 0) return last;
+    return builder().if_(
+        lane() < rest, [&] { return row(whole_rows_end, last); }, [&] { return last; });
   }
+
+  Term lane() { return lanes_ == 1 ? index(0) : term(builder().lane_id()); }
 
   void start_item(Value item) {
     item_ = item;
@@ -293,19 +328,40 @@ class ItemLoops : public ir::Rewriter {
   }
 
   Uniformity uniformity_;
+  Uniformity within_row_;
   int items_;
   int lanes_;
   std::vector<Home> homes_;
   std::vector<int> use_counts_;
   std::vector<const Instruction*> stretch_;
+  std::vector<const Instruction*> folds_;  ///< The stretch's reductions and scans.
   Value item_;
   std::unordered_set<std::uint32_t> at_hand_;  ///< What has been mapped for the current item.
+};
+
+/// A group that is one row runs in lock step, so its barriers have nothing to wait for.
+class SingleRow final : public ir::Rewriter {
+ public:
+  SingleRow(const ir::Kernel& kernel, int lanes) : Rewriter(kernel), lanes_(lanes) {}
+
+ private:
+  Values rewrite(const Instruction& instruction) override {
+    const Term lane = lanes_ == 1 ? index(0) : term(builder().lane_id());
+    if (instruction.op == Op::barrier) return {};
+    if (instruction.op == Op::item_id || instruction.op == Op::lane_id) return {lane};
+    if (!is_group_op(instruction.op)) return copy(instruction);
+    const LaneFold row = fold_lanes(static_cast<Op>(instruction.immediate),
+                                    term(mapped(instruction.operands.front())), lane, lanes_);
+    return {instruction.op == Op::group_scan ? Value(row.before) : builder().first_lane(row.total)};
+  }
+
+  int lanes_;
 };
 
 }  // namespace
 
 ir::Kernel loop_over_items(const ir::Kernel& kernel, int items, int lanes) {
-  return ItemLoops(kernel, items, lanes).split();
+  return items == lanes ? SingleRow(kernel, lanes).run() : ItemLoops(kernel, items, lanes).split();
 }
 
 }  // namespace kiln::codegen

@@ -10,6 +10,8 @@ namespace kiln::codegen {
 /// computed again if that is cheap, and otherwise lives in a local buffer that is added to the
 /// signature.
 ///
+/// A group's reductions and scans are carried from one step of a loop to the next.
+///
 /// No barrier may lie in control flow that differs between items.
 ir::Kernel loop_over_items(const ir::Kernel& kernel, int items, int lanes);
 

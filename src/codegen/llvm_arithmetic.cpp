@@ -108,7 +108,30 @@ Operand divide_vectors(Function& function, Op op, const Operand& a, const Operan
              : binary(function, Op::subtract, a, binary(function, Op::multiply, quotient, b));
 }
 
+// Instruction selection knows this pattern.
+Operand multiply_high(Function& function, const Operand& a, const Operand& b) {
+  const int width = 8 * itemsize(a.type.element);
+  const bool is_vector = a.type.lanes > 1;
+  const std::string wide = is_vector ? fmt::format("<{} x i{}>", a.type.lanes, 2 * width)
+                                     : fmt::format("i{}", 2 * width);
+  const auto widened = [&](const Operand& x) {
+    return function.assign("{} {} to {}", is_signed_integer(x.type.element) ? "sext" : "zext", x,
+                           wide);
+  };
+  const std::string left = widened(a);
+  const std::string product = function.assign("mul {} {}, {}", wide, left, widened(b));
+  const std::string count =
+      is_vector ? fmt::format("splat (i{} {})", 2 * width, width) : fmt::to_string(width);
+  return function.compute(a.type, "trunc {} {} to {}", wide,
+                          function.assign("lshr {} {}, {}", wide, product, count), a.type);
+}
+
 }  // namespace
+
+Operand combine(Function& function, Op op, const Operand& a, const Operand& b) {
+  const bool is_extreme = op == Op::minimum || op == Op::maximum;
+  return is_extreme ? extremum(function, op, a, b) : binary(function, op, a, b);
+}
 
 Operand convert(Function& function, const Operand& operand, DType to) {
   const DType from = operand.type.element;
@@ -142,6 +165,9 @@ Operand print_arithmetic(Function& function, const ir::Instruction& instruction)
     case Op::modulo:
       if (type.lanes == 1 || last_is_constant) return binary(function, op, a, b);
       return divide_vectors(function, op, a, b);
+    case Op::multiply_high: return multiply_high(function, a, b);
+    case Op::population_count: return intrinsic(function, "ctpop", operands);
+    case Op::leading_zeros: return intrinsic(function, "ctlz", {a, constant({DType::bool_}, 0)});
     case Op::abs: return absolute(function, a);
     case Op::minimum:
     case Op::maximum:

@@ -67,7 +67,11 @@ Function::Function(const ir::Kernel& kernel, const Target& target)
     : signature_(&kernel.signature),
       target_(&target),
       names_(kernel.value_count),
-      definitions_(kernel.value_count) {
+      definitions_(kernel.value_count),
+      is_used_(kernel.value_count) {
+  for (const ir::Instruction& instruction : kernel.body.body) {
+    for (const ir::Value value : uses(instruction)) is_used_[value.id] = true;
+  }
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     for (const ir::Value result : instruction.results) definitions_[result.id] = &instruction;
   });
@@ -182,6 +186,16 @@ Operand Function::mask_bits(const Operand& mask) {
   const int lanes = mask.type.lanes;
   const std::string bits = assign("bitcast {} to i{}", mask, lanes);
   return {{DType::uint64}, lanes == 64 ? bits : assign("zext i{} {} to i64", lanes, bits)};
+}
+
+Operand Function::any(const Operand& mask) {
+  return compute({DType::bool_}, "icmp ne {}, 0", mask_bits(mask));
+}
+
+Operand Function::all(const Operand& mask) {
+  const int lanes = mask.type.lanes;
+  return compute({DType::bool_}, "icmp eq i{} {}, -1", lanes,
+                 assign("bitcast {} to i{}", mask, lanes));
 }
 
 Operands Function::branch(const Operand& condition, const Block& then, const Block& otherwise) {

@@ -63,6 +63,10 @@ class Function {
   /// The scalar that a vector is a splat of; any other value as it is.
   ir::Value unsplat(ir::Value value) const;
   bool is_constant(ir::Value value) const;
+  bool is_used(ir::Value value) const { return is_used_[value.id]; }
+  bool is_global(std::uint32_t buffer) const {
+    return signature_->buffers[buffer].space == ir::Space::global;
+  }
 
   /// The register that holds a buffer's address.
   static std::string buffer(std::uint32_t index) { return fmt::format("%buffer{}", index); }
@@ -100,6 +104,9 @@ class Function {
   Operand concatenate(Operands parts);
   /// A mask as an integer, with lane 0 in the lowest bit.
   Operand mask_bits(const Operand& mask);
+  /// Whether any lane of the mask is set, and whether all are.
+  Operand any(const Operand& mask);
+  Operand all(const Operand& mask);
 
   // Control flow.
 
@@ -118,6 +125,7 @@ class Function {
   const Target* target_;
   std::vector<std::string> names_;
   std::vector<const ir::Instruction*> definitions_;
+  std::vector<bool> is_used_;
   std::set<std::string> declarations_;
   std::string body_;
   std::string block_ = "%entry";

@@ -19,7 +19,10 @@ constexpr int max_gapped_pitch = 4;
 class Transfer {
  public:
   Transfer(Function& function, const ir::Instruction& instruction)
-      : function_(function), op_(instruction.op), access_(instruction.access) {
+      : function_(function),
+        instruction_(instruction),
+        op_(instruction.op),
+        access_(instruction.access) {
     const ir::Values sources = ir::slice(instruction.operands, 2);
     const ir::Values& fields = op_ == Op::store ? sources : instruction.results;
     type_ = {stored_type(fields.front().type), fields.front().lanes};
@@ -35,7 +38,7 @@ class Transfer {
   /// Returns what was read, if anything.
   Operands print() {
     if (type_.lanes == 1) return one_lane(base_, sources_);
-    if (op_ == Op::atomic_add) return lane_by_lane();
+    if (op_ == Op::atomic) return update();
     if (fits_one_span()) return op_ == Op::load ? load_span() : store_span();
     if (has_gathers() && (mask_ || offsets_)) return op_ == Op::load ? gather() : scatter();
     return mask_ ? lane_by_lane() : unrolled();
@@ -227,7 +230,7 @@ class Transfer {
   // Scalar accesses, from the lowest lane to the highest.
 
   Operands one_lane(const std::string& address, const Operands& sources) {
-    if (op_ == Op::atomic_add) return {add(address, sources.front())};
+    if (op_ == Op::atomic) return {print_atomic(function_, instruction_, address, sources)};
     Operands results;
     for (int field = 0; field < fields_; ++field) {
       const std::string place = element_address(address, field);
@@ -240,18 +243,31 @@ class Transfer {
     return results;
   }
 
-  Operand add(const std::string& address, const Operand& addend) {
-    if (function_.signature().buffers[access_.buffer].space == ir::Space::global) {
-      return function_.compute(addend.type, "atomicrmw add ptr {}, {} monotonic", address, addend);
+  Operands update() {
+    const auto kind = static_cast<ir::Atomic>(instruction_.immediate);
+    const bool is_global = function_.is_global(access_.buffer);
+    const Operand& operand = sources_.front();
+    if (function_.is_used(instruction_.results.front())) return lane_by_lane();
+
+    if (instruction_.operands[0].lanes == 1 && access_.lane_stride == 0) {
+      if (const auto merged = merge_lanes(function_, instruction_, operand, mask_)) {
+        function_.branch(
+            function_.any(mask_or_all()), [&] { return one_lane(base_, {*merged}); },
+            [&] { return Operands{*merged}; });
+        return {constant(type_, 0)};
+      }
     }
-    // One thread runs the whole group, so nothing else reaches its local memory.
-    Operand old = read(addend.type, address);
-    write(function_.compute(addend.type, "add {}, {}", old, addend.name), address);
-    return old;
+    // A lock is dear, and many of the counts that a group adds to a total are zero.
+    const bool ignores_zero = kind == ir::Atomic::add || kind == ir::Atomic::bit_or;
+    if (is_global && ignores_zero && is_integer(type_.element)) {
+      mask_ =
+          combine(function_, Op::bit_and, mask_or_all(), convert(function_, operand, DType::bool_));
+    }
+    return mask_ || is_global ? lane_by_lane() : unrolled();
   }
 
   Operands unrolled() {
-    Operands results(op_ == Op::load ? fields_ : 0, {type_, "poison"});
+    Operands results(op_ == Op::store ? 0 : fields_, {type_, "poison"});
     std::string address = base_;
     for (int lane = 0; lane < type_.lanes; ++lane) {
       if (offsets_) {
@@ -320,6 +336,7 @@ class Transfer {
   }
 
   Function& function_;
+  const ir::Instruction& instruction_;
   Op op_;
   ir::Access access_;
   Type type_;

@@ -76,7 +76,7 @@ class Printer {
     switch (instruction.op) {
       case Op::load:
       case Op::store:
-      case Op::atomic_add: return print_access(function_, instruction);
+      case Op::atomic: return print_access(function_, instruction);
       case Op::loop: return print_loop(instruction);
       case Op::if_:
         return function_.branch(
@@ -151,8 +151,7 @@ class Printer {
           return static_cast<int>(static_cast<std::uint64_t>(lane) ^ instruction.immediate);
         });
       case Op::first_lane: return function_.extract(function_[source], 0);
-      case Op::any_lane:
-        return convert(function_, function_.mask_bits(function_[source]), DType::bool_);
+      case Op::any_lane: return function_.any(function_[source]);
       default:
         fail<std::logic_error>("emit: {} has no spelling in LLVM IR", info(instruction.op).name);
     }

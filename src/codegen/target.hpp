@@ -11,6 +11,7 @@ enum class Dialect : std::uint8_t { llvm, opencl, cuda };
 struct Target {
   Dialect dialect = Dialect::llvm;
   bool has_float64 = true;
+  bool has_wide_atomics = true;  ///< Of 64 bits.
   /// The most bytes that one launch's arguments may take.
   int argument_bytes = 4096;
 

@@ -9,7 +9,8 @@ using ir::Instruction;
 using ir::Op;
 using ir::Value;
 
-Uniformity::Uniformity(const ir::Kernel& kernel) : facts_(kernel.value_count) {
+Uniformity::Uniformity(const ir::Kernel& kernel, Among among)
+    : signature_(&kernel.signature), among_(among), facts_(kernel.value_count) {
   analyse(kernel.body);
 }
 
@@ -79,8 +80,14 @@ Uniformity::Fact Uniformity::derive(const Instruction& instruction) const {
   switch (instruction.op) {
     case Op::lane_id:
     case Op::item_id: return {Variation::linear, instruction.results.front().id};
-    case Op::first_lane: return {};
-    case Op::atomic_add: return varying;
+    case Op::first_lane: return among_ == Among::lanes ? Fact{} : varying;
+    case Op::group_reduce:
+    case Op::group_broadcast: return {};
+    case Op::group_scan:
+    case Op::atomic: return varying;
+    case Op::load:
+      if (signature_->buffers[instruction.access.buffer].space == ir::Space::item) return varying;
+      [[fallthrough]];
     default: return all_uniform(instruction.operands) ? Fact{} : derive_arithmetic(instruction);
   }
 }

@@ -14,11 +14,14 @@ enum class Variation : std::uint8_t {
   varying,
 };
 
+/// Who is compared: the lanes of one row, or all the items of a group.
+enum class Among : std::uint8_t { lanes, items };
+
 /// Covers `lane_id` and `item_id` alike: both are linear. Where several linear values reach one
 /// carried value or one result of an `if_`, it is linear only if they share their stride.
 class Uniformity {
  public:
-  explicit Uniformity(const ir::Kernel& kernel);
+  explicit Uniformity(const ir::Kernel& kernel, Among among = Among::lanes);
 
   Variation of(ir::Value value) const { return facts_[value.id].variation; }
   bool is_uniform(ir::Value value) const { return of(value) == Variation::uniform; }
@@ -43,6 +46,8 @@ class Uniformity {
   Fact derive_arithmetic(const ir::Instruction& instruction) const;
   bool all_uniform(const ir::Values& values) const;
 
+  const ir::Signature* signature_;
+  Among among_;
   std::vector<Fact> facts_;
 };
 

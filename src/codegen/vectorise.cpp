@@ -80,8 +80,9 @@ class Vectoriser {
       case Op::store:
         lanes_.store(instruction.access, operands[0], from(operands, 2), operands[1]);
         return {};
-      case Op::atomic_add:
-        return {lanes_.atomic_add(instruction.access, operands[0], operands[2], operands[1])};
+      case Op::atomic:
+        return {lanes_.atomic(static_cast<ir::Atomic>(instruction.immediate), instruction.access,
+                              operands[0], from(operands, 2), operands[1])};
       case Op::shuffle_xor:
         if (operands[0].is_uniform()) return operands;
         return {{builder_.shuffle_xor(lanes_.vector(operands[0]),

@@ -151,10 +151,14 @@ void LaneBuilder::store(ir::Access access, Lanes offset, const LanesList& fields
   builder_->store(access, where, values, uniform ? scalar_guard(predicate) : guard(predicate));
 }
 
-Lanes LaneBuilder::atomic_add(ir::Access access, Lanes offset, Lanes addend, Lanes predicate) {
+Lanes LaneBuilder::atomic(ir::Atomic kind, ir::Access access, Lanes offset,
+                          const LanesList& operands, Lanes predicate) {
   const Value where = place(access, offset);
-  const Value amount = vector(addend);
-  return {builder_->atomic_add(access, where, amount, guard(predicate))};
+  const Value first = vector(operands.front());
+  const Value last = vector(operands.back());
+  return {kind == ir::Atomic::compare_exchange
+              ? builder_->compare_exchange(access, where, first, last, guard(predicate))
+              : builder_->atomic(kind, access, where, first, guard(predicate))};
 }
 
 }  // namespace kiln::codegen

@@ -48,7 +48,8 @@ class LaneBuilder {
 
   LanesList load(ir::Access access, DType type, int fields, Lanes offset, Lanes predicate);
   void store(ir::Access access, Lanes offset, const LanesList& fields, Lanes predicate);
-  Lanes atomic_add(ir::Access access, Lanes offset, Lanes addend, Lanes predicate);
+  Lanes atomic(ir::Atomic kind, ir::Access access, Lanes offset, const LanesList& operands,
+               Lanes predicate);
 
  private:
   ir::Value build(ir::Op op, DType type, ir::Values operands);

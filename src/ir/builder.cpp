@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "ir/simplify.hpp"
@@ -82,6 +83,16 @@ Value Builder::real(DType type, double value) {
   }
 }
 
+Value Builder::identity(Op op, DType type) {
+  if (op == Op::multiply) return integer(type, 1);
+  if (op == Op::bit_and) return integer(type, -1);
+  if (op != Op::minimum && op != Op::maximum) return integer(type, 0);
+  const bool is_highest = op == Op::minimum;
+  if (is_floating(type)) return real(type, is_highest ? HUGE_VAL : -HUGE_VAL);
+  const std::int64_t lowest = is_signed_integer(type) ? INT64_MIN >> (64 - 8 * itemsize(type)) : 0;
+  return integer(type, is_highest ? ~lowest : lowest);
+}
+
 std::optional<std::int64_t> Builder::as_integer(Value value) const {
   const std::optional<std::uint64_t> bits = definitions_[value.id].bits;
   if (!bits || is_floating(value.type)) return std::nullopt;
@@ -126,11 +137,21 @@ void Builder::store(Access access, Value offset, const Values& fields, Value pre
   append({.op = Op::store, .operands = joined({offset, predicate}, fields), .access = access}, {});
 }
 
-Value Builder::atomic_add(Access access, Value offset, Value addend, Value predicate) {
+Value Builder::atomic(Atomic kind, Access access, Value offset, Value operand, Value predicate) {
   if (!predicate) predicate = boolean(true);
-  return append({.op = Op::atomic_add, .operands = {offset, predicate, addend}, .access = access},
-                {addend})
+  return append({.op = Op::atomic,
+                 .operands = {offset, predicate, operand},
+                 .immediate = static_cast<std::uint64_t>(kind),
+                 .access = access},
+                {operand})
       .front();
+}
+
+Value Builder::compare_exchange(Access access, Value offset, Value expected, Value desired,
+                                Value predicate) {
+  const Value old = atomic(Atomic::compare_exchange, access, offset, expected, predicate);
+  scopes_.back().region.body.back().operands.push_back(desired);
+  return old;
 }
 
 Values Builder::loop(Value begin, Value end, Value step, const Values& initial,
@@ -185,6 +206,31 @@ Values Builder::reduce(const Values& extents, const Values& identities, const Fu
 }
 
 void Builder::barrier() { append({.op = Op::barrier}, {}); }
+
+// Only types and operations that `legalise` leaves alone are folded across a group.
+Value Builder::fold_group(Op group_op, Op op, Value value) {
+  const auto fold = [&](Value part) { return fold_group(group_op, op, part); };
+  if (is_complex(value.type) && op == Op::add) {
+    const Value real_part = fold(apply(Op::real, value));
+    return apply(Op::make_complex, real_part, fold(apply(Op::imag, value)));
+  }
+  if (is_half(value.type)) {
+    return apply(Op::convert, value.type, fold(apply(Op::convert, DType::float32, value)));
+  }
+  if (is_bool(value.type) && (op == Op::add || op == Op::maximum)) op = Op::bit_or;
+  if (is_bool(value.type) && (op == Op::multiply || op == Op::minimum)) op = Op::bit_and;
+  return append({.op = group_op, .operands = {value}, .immediate = static_cast<std::uint64_t>(op)},
+                {value})
+      .front();
+}
+
+Value Builder::group_broadcast(Value value, Value item) {
+  if (!is_complex(value.type)) {
+    return append({.op = Op::group_broadcast, .operands = {value, item}}, {value}).front();
+  }
+  const Value real_part = group_broadcast(apply(Op::real, value), item);
+  return apply(Op::make_complex, real_part, group_broadcast(apply(Op::imag, value), item));
+}
 
 // What other lanes hold depends on where the lanes are, so these two stay where they are asked for.
 Value Builder::shuffle_xor(Value value, int mask) {

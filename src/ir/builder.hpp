@@ -38,6 +38,9 @@ class Builder {
   Value boolean(bool value) { return integer(DType::bool_, value ? 1 : 0); }
   Value index(std::int64_t value) { return integer(index_type(), value); }
 
+  /// What leaves any value as it is under `op`, which is one that `group_reduce` takes.
+  Value identity(Op op, DType type);
+
   /// The value of an integer or bool constant, sign-extended if its type is signed.
   std::optional<std::int64_t> as_integer(Value value) const;
 
@@ -54,8 +57,12 @@ class Builder {
   void store(std::uint32_t buffer, Value offset, Value value, Value predicate = {});
   /// Writes adjacent values of one type. Of lanes with one address, the highest wins.
   void store(Access access, Value offset, const Values& fields, Value predicate);
-  /// Adds to a 32-bit integer, and returns what it held.
-  Value atomic_add(Access access, Value offset, Value addend, Value predicate = {});
+  /// Updates a number of 32 or 64 bits in one step, which orders no other access. Returns what it
+  /// held, or zero where the predicate is false. Floating point has no bit operations.
+  Value atomic(Atomic kind, Access access, Value offset, Value operand, Value predicate = {});
+  /// Likewise, writes `desired` if the number has the bits of `expected`.
+  Value compare_exchange(Access access, Value offset, Value expected, Value desired,
+                         Value predicate = {});
 
   using LoopBody = std::function<Values(Value index, const Values& carried)>;
   using Block = std::function<Values()>;
@@ -85,6 +92,14 @@ class Builder {
   Value item_id() { return pure(Op::item_id, index_type(), 1, {}); }
   /// Waits for the group's other items, and makes their writes visible. All must reach it.
   void barrier();
+  /// Folds the values of the group's items, and gives each the result. `op` is `add`, `multiply`,
+  /// `minimum`, `maximum` or a bit operation; complex values can only be added. All items must
+  /// reach this and the next two, none of which is a barrier for other accesses.
+  Value group_reduce(Op op, Value value) { return fold_group(Op::group_reduce, op, value); }
+  /// Folds the values of the items before this one, which for item 0 gives the identity.
+  Value group_scan(Op op, Value value) { return fold_group(Op::group_scan, op, value); }
+  /// The value that `item` holds. All items must name the same one.
+  Value group_broadcast(Value value, Value item);
   /// After vectorising, this is the vector 0, 1, 2… with that many `lanes`.
   Value lane_id(int lanes = 1) { return pure(Op::lane_id, index_type(), lanes, {}); }
   /// The value that lane `lane_id ^ mask` holds. All lanes must be active.
@@ -128,6 +143,7 @@ class Builder {
 
   Value pure(Op op, DType type, int lanes, std::array<Value, 3> operands,
              std::uint64_t immediate = 0);
+  Value fold_group(Op group_op, Op op, Value value);
   Values share(const Expression& expression, int result_count, Escape needed);
   Value define(DType type, int lanes, std::size_t depth);
   Region build_region(const Values& parameters_like, Escape escape, const Function& body);

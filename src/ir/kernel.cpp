@@ -23,6 +23,15 @@ void remove_dead_code(Region& region, std::vector<bool>& live) {
 
 }  // namespace
 
+DType bits_type(DType type) {
+  switch (itemsize(type)) {
+    case 1: return DType::uint8;
+    case 2: return DType::uint16;
+    case 4: return DType::uint32;
+    default: return DType::uint64;
+  }
+}
+
 Values slice(const Values& values, std::size_t begin, std::size_t end) {
   return {values.data() + begin, values.data() + std::min(end, values.size())};
 }
@@ -32,16 +41,44 @@ Values joined(Values front, const Values& back) {
   return front;
 }
 
+Values uses(const Instruction& instruction) {
+  Values values;
+  walk_from(instruction, [&](const Instruction& inner) {
+    values = joined(std::move(values), inner.operands);
+    for (const Region& region : inner.regions) values = joined(std::move(values), region.yields);
+  });
+  return values;
+}
+
+std::int64_t signed_value(const Instruction& constant) {
+  const int unused = 64 - 8 * itemsize(constant.results.front().type);
+  return static_cast<std::int64_t>(constant.immediate << unused) >> unused;
+}
+
+Values fields_of(const Instruction& access) {
+  return access.op == Op::store ? slice(access.operands, 2) : access.results;
+}
+
 bool contains(const Instruction& instruction, Op op) {
-  bool found = instruction.op == op;
-  for (const Region& region : instruction.regions) {
-    walk(region, [&](const Instruction& inner) { found = found || inner.op == op; });
-  }
+  const auto has_it = [op](const Region& region) { return contains(region, op); };
+  return instruction.op == op || std::ranges::any_of(instruction.regions, has_it);
+}
+
+bool contains(const Region& region, Op op) {
+  return std::ranges::any_of(region.body,
+                             [op](const Instruction& inner) { return contains(inner, op); });
+}
+
+bool synchronises(const Instruction& instruction) {
+  bool found = false;
+  walk_from(instruction, [&](const Instruction& inner) {
+    found = found || inner.op == Op::barrier || is_group_op(inner.op);
+  });
   return found;
 }
 
 bool has_effects(const Instruction& instruction) {
-  return contains(instruction, Op::store) || contains(instruction, Op::atomic_add) ||
+  return contains(instruction, Op::store) || contains(instruction, Op::atomic) ||
          contains(instruction, Op::barrier);
 }
 

@@ -10,6 +10,9 @@
 
 namespace kiln::ir {
 
+/// The unsigned integer type of as many bytes as `type`, which is not complex.
+DType bits_type(DType type);
+
 struct Value {
   std::uint32_t id = 0;  ///< Below the kernel's `value_count`. No value has the id 0.
   DType type = DType::bool_;
@@ -42,21 +45,24 @@ struct Access {
 
 struct Region;
 
-// | op          | operands                     | regions (parameters → yields)          | immediate
-// |
-// |-------------|------------------------------|----------------------------------------|-----------|
-// | constant    |                              |                                        | the bits
-// | | scalar      |                              |                                        | its
-// index | | load        | offset, predicate            |                                        | |
-// | store       | offset, predicate, fields…   |                                        | | |
-// atomic_add  | offset, predicate, addend    |                                        |           |
-// | loop        | begin, end, step, initial…   | index, carried… → carried…             | Hoisting
-// | | if_         | condition                    | → results…; → results…                 | | |
-// while_      | initial…                     | carried… → bool; carried… → carried…   |           |
-// | parallel    | extents…                     | indices… →                             | | |
-// reduce      | extents…, identities…        | indices… → terms…; left…, right… → …   |           |
-// | shuffle_xor | value                        |                                        | the mask
-// |
+// clang-format off
+// | op           | operands                   | regions (parameters → yields)        | immediate |
+// |--------------|----------------------------|--------------------------------------|-----------|
+// | constant     |                            |                                      | the bits  |
+// | scalar       |                            |                                      | its index |
+// | load         | offset, predicate          |                                      |           |
+// | store        | offset, predicate, fields… |                                      |           |
+// | atomic       | offset, predicate, operand |                                      | Atomic    |
+// |              | or …, expected, desired    |                                      |           |
+// | loop         | begin, end, step, initial… | index, carried… → carried…           | Hoisting  |
+// | if_          | condition                  | → results…; → results…               |           |
+// | while_       | initial…                   | carried… → bool; carried… → carried… |           |
+// | parallel     | extents…                   | indices… →                           |           |
+// | reduce       | extents…, identities…      | indices… → terms…; left…, right… → … |           |
+// | group_reduce | value                      |                                      | Op        |
+// | group_scan   | value                      |                                      | Op        |
+// | shuffle_xor  | value                      |                                      | the mask  |
+// clang-format on
 struct Instruction {
   Op op = Op::constant;
   Values operands;
@@ -82,13 +88,14 @@ enum class Hoisting : std::uint8_t {
 enum class Space : std::uint8_t {
   global,  ///< Passed at launch.
   local,   ///< Shared by one group, uninitialised, and gone when the group ends.
+  item,    ///< Likewise, but each item has its own. It takes no atomics.
 };
 
 /// Untyped memory. Every access is aligned to its field type; a bool takes one byte.
 struct Buffer {
   Space space = Space::global;
   bool written = false;    ///< If false, nothing writes the bytes that the kernel reads from it.
-  std::int64_t bytes = 0;  ///< The size of a local buffer, which starts on a 64-byte boundary.
+  std::int64_t bytes = 0;  ///< Unless it is global. A local one starts on a 64-byte boundary.
 };
 
 /// A launch passes the global buffers, in order, and then the scalars.
@@ -116,11 +123,31 @@ void walk(const Region& region, const Visit& visit) {
   }
 }
 
+/// Calls `visit` on the instruction, and then on each one within it.
+template <class Visit>
+void walk_from(const Instruction& instruction, const Visit& visit) {
+  visit(instruction);
+  for (const Region& region : instruction.regions) walk(region, visit);
+}
+
+/// Every use of a value by the instruction or within it.
+Values uses(const Instruction& instruction);
+
+/// The bits of a `constant`, sign-extended.
+std::int64_t signed_value(const Instruction& constant);
+
+/// What a load or an atomic gives, or a store writes.
+Values fields_of(const Instruction& access);
+
 /// Whether the instruction, or one within it, is an `op`.
 bool contains(const Instruction& instruction, Op op);
+bool contains(const Region& region, Op op);
 
 /// Whether the instruction, or one within it, writes memory or is a barrier.
 bool has_effects(const Instruction& instruction);
+
+/// Whether the instruction, or one within it, is one that all of a group's items must reach.
+bool synchronises(const Instruction& instruction);
 
 /// Removes what contributes to no effect.
 void remove_dead_code(Kernel& kernel);

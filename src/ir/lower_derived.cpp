@@ -101,6 +101,20 @@ Term convert(Term x, DType type) {
   return is_floating(x.type()) && is_integer(type) ? saturate(x, type) : x.cast(type);
 }
 
+/// Not every target has these for integers of less than 32 bits.
+bool needs_whole_words(Op op) {
+  return op == Op::multiply_high || op == Op::population_count || op == Op::leading_zeros;
+}
+
+Term in_whole_words(Op op, Term a, Term b) {
+  const int width = width_of(a.type());
+  if (op == Op::multiply_high) {
+    return (a.cast(DType::int32) * b.cast(DType::int32) >> width).cast(a.type());
+  }
+  const Term count = (a.cast(DType::uint32) & ((1 << width) - 1)).apply(op);
+  return (op == Op::leading_zeros ? count - (32 - width) : count).cast(a.type());
+}
+
 bool is_boolean_arithmetic(Op op) {
   return op == Op::add || op == Op::multiply || op == Op::minimum || op == Op::maximum ||
          op == Op::less || op == Op::less_equal || op == Op::abs;
@@ -126,6 +140,7 @@ class DerivedLowering final : public Rewriter {
     // An operation of one operand has it as both.
     const Term a = term(mapped(instruction.operands.front()));
     const Term b = term(mapped(instruction.operands.back()));
+    if (needs_whole_words(instruction.op)) return {in_whole_words(instruction.op, a, b)};
     switch (instruction.op) {
       case Op::convert: return {convert(a, instruction.results.front().type)};
       case Op::floor_divide: return {divide(a, b).quotient};
@@ -147,7 +162,8 @@ bool is_derived(const Instruction& instruction) {
   if (!is_scalar_op(op)) return false;
   const DType type = instruction.operands.front().type;
   return info(op).op_class == OpClass::derived || (op == Op::pow && is_integer(type)) ||
-         (is_bool(type) && is_boolean_arithmetic(op));
+         (is_bool(type) && is_boolean_arithmetic(op)) ||
+         (itemsize(type) < 4 && needs_whole_words(op));
 }
 
 Kernel lower_derived(const Kernel& kernel) { return DerivedLowering(kernel).run(); }

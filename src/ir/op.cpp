@@ -18,4 +18,16 @@ const OpInfo& info(Op op) {
   return table[static_cast<std::size_t>(op)];
 }
 
+std::optional<Op> operation_of(Atomic kind) {
+  switch (kind) {
+    case Atomic::add: return Op::add;
+    case Atomic::minimum: return Op::minimum;
+    case Atomic::maximum: return Op::maximum;
+    case Atomic::bit_and: return Op::bit_and;
+    case Atomic::bit_or: return Op::bit_or;
+    case Atomic::bit_xor: return Op::bit_xor;
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace kiln::ir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace kiln::ir {
@@ -25,8 +26,11 @@ namespace kiln::ir {
   ROW(bit_or, 2, same, 1)                                                                        \
   ROW(bit_xor, 2, same, 1)                                                                       \
   ROW(bit_not, 1, same, 1)                                                                       \
-  ROW(shift_left, 2, same, 1)  /* undefined unless 0 <= count < width */                         \
-  ROW(shift_right, 2, same, 1) /* likewise; arithmetic for signed types */                       \
+  ROW(shift_left, 2, same, 1)    /* undefined unless 0 <= count < width */                       \
+  ROW(shift_right, 2, same, 1)   /* likewise; arithmetic for signed types */                     \
+  ROW(multiply_high, 2, same, 3) /* integers: the upper half of the full product */              \
+  ROW(population_count, 1, same, 3)                                                              \
+  ROW(leading_zeros, 1, same, 3) /* of 0, the width */                                           \
   ROW(equal, 2, boolean, 1)                                                                      \
   ROW(not_equal, 2, boolean, 1) /* the one comparison that NaN satisfies */                      \
   ROW(less, 2, boolean, 1)                                                                       \
@@ -82,12 +86,13 @@ namespace kiln::ir {
 
 // clang-format off
 /// Everything else, as ROW(name). `Builder` says what each means; `kernel.hpp`, how it is laid out.
-#define KILN_STRUCTURAL_OPS(ROW)                          \
-  ROW(constant) ROW(scalar) ROW(load) ROW(store)          \
-  ROW(loop) ROW(if_) ROW(while_)                          \
-  ROW(parallel) ROW(reduce)                               \
-  ROW(group_id) ROW(item_id) ROW(barrier) ROW(atomic_add) \
-  ROW(lane_id) ROW(shuffle_xor) ROW(first_lane)           \
+#define KILN_STRUCTURAL_OPS(ROW)                             \
+  ROW(constant) ROW(scalar) ROW(load) ROW(store) ROW(atomic) \
+  ROW(loop) ROW(if_) ROW(while_)                             \
+  ROW(parallel) ROW(reduce)                                  \
+  ROW(group_id) ROW(item_id) ROW(barrier)                    \
+  ROW(group_reduce) ROW(group_scan) ROW(group_broadcast)     \
+  ROW(lane_id) ROW(shuffle_xor) ROW(first_lane)              \
   ROW(splat) ROW(any_lane)
 
 enum class Op : std::uint8_t {
@@ -117,5 +122,27 @@ const OpInfo& info(Op op);
 
 /// Whether the operation computes one value from its operands alone, lane by lane.
 inline bool is_scalar_op(Op op) { return op < Op::constant; }
+
+inline bool is_access(Op op) { return op == Op::load || op == Op::store || op == Op::atomic; }
+
+/// Whether the operation combines the values of all of a group's items.
+inline bool is_group_op(Op op) {
+  return op == Op::group_reduce || op == Op::group_scan || op == Op::group_broadcast;
+}
+
+/// How an `atomic` changes what memory holds. The first six apply the operation of their name.
+enum class Atomic : std::uint8_t {
+  add,
+  minimum,
+  maximum,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  compare_exchange,
+};
+
+/// The operation that the atomic applies; nothing for the two that exchange.
+std::optional<Op> operation_of(Atomic kind);
 
 }  // namespace kiln::ir

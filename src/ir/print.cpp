@@ -16,6 +16,7 @@ class Listing {
       const Buffer& buffer = signature.buffers[i];
       print("buffer @{}: {}", i, buffer.written ? "written" : "read");
       if (buffer.space == Space::local) print(", local, {} bytes", buffer.bytes);
+      if (buffer.space == Space::item) print(", {} bytes for each item", buffer.bytes);
       print("\n");
     }
     print("scalars: {}\n", fmt::join(signature.scalars, ", "));
@@ -48,7 +49,7 @@ class Listing {
     print("{:{}}", "", indent);
     declare(instruction.results);
     print("{}{}", instruction.results.empty() ? "" : "= ", info(op).name);
-    if (op == Op::load || op == Op::store || op == Op::atomic_add) {
+    if (is_access(op)) {
       const Access& access = instruction.access;
       print(" @{}{}", access.buffer, access.streaming ? " streaming" : "");
       if (access.aligned) print(" aligned");

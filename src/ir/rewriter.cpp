@@ -56,8 +56,12 @@ Values Rewriter::copy(const Instruction& instruction) {
     case Op::store:
       builder_.store(instruction.access, operands[0], slice(operands, 2), operands[1]);
       return {};
-    case Op::atomic_add:
-      return {builder_.atomic_add(instruction.access, operands[0], operands[2], operands[1])};
+    case Op::atomic: return {copy_atomic(instruction, operands)};
+    case Op::group_reduce:
+      return {builder_.group_reduce(static_cast<Op>(instruction.immediate), operands[0])};
+    case Op::group_scan:
+      return {builder_.group_scan(static_cast<Op>(instruction.immediate), operands[0])};
+    case Op::group_broadcast: return {builder_.group_broadcast(operands[0], operands[1])};
     case Op::group_id: return {builder_.group_id()};
     case Op::item_id: return {builder_.item_id()};
     case Op::barrier: builder_.barrier(); return {};
@@ -73,6 +77,14 @@ Values Rewriter::copy(const Instruction& instruction) {
       operands.resize(3);
       return {builder_.apply(op, operands[0], operands[1], operands[2])};
   }
+}
+
+Value Rewriter::copy_atomic(const Instruction& instruction, const Values& operands) {
+  const auto kind = static_cast<Atomic>(instruction.immediate);
+  const Access& access = instruction.access;
+  return kind == Atomic::compare_exchange
+             ? builder_.compare_exchange(access, operands[0], operands[2], operands[3], operands[1])
+             : builder_.atomic(kind, access, operands[0], operands[2], operands[1]);
 }
 
 Values Rewriter::copy_control(const Instruction& instruction, const Values& operands) {

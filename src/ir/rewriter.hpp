@@ -29,6 +29,9 @@ class Rewriter {
   /// Builds the same instruction on the mapped operands, rewriting its regions.
   Values copy(const Instruction& instruction);
 
+  /// Builds an `atomic` of the same kind, on these operands.
+  Value copy_atomic(const Instruction& instruction, const Values& operands);
+
   /// Rewrites one instruction and records its results.
   void visit(const Instruction& instruction);
 

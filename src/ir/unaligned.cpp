@@ -4,17 +4,6 @@
 #include "ir/term.hpp"
 
 namespace kiln::ir {
-namespace {
-
-DType bits_type(DType type) {
-  switch (itemsize(type)) {
-    case 2: return DType::uint16;
-    case 4: return DType::uint32;
-    default: return DType::uint64;
-  }
-}
-
-}  // namespace
 
 Value load_unaligned(Builder& builder, std::uint32_t buffer, DType type, Value offset) {
   const Term start(builder, offset);

@@ -1,5 +1,6 @@
 // Checks that a kernel is well formed.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <stdexcept>
 
@@ -22,6 +23,9 @@ bool accepts(Op op, DType type) {
   switch (op) {
     case Op::quotient:
     case Op::modulo:
+    case Op::multiply_high:
+    case Op::population_count:
+    case Op::leading_zeros:
     case Op::shift_left:
     case Op::shift_right:
     case Op::saturating_shift_left:
@@ -142,7 +146,10 @@ class Verifier {
     switch (instruction.op) {
       case Op::load:
       case Op::store:
-      case Op::atomic_add: return check_access(instruction);
+      case Op::atomic: return check_access(instruction);
+      case Op::group_reduce:
+      case Op::group_scan:
+      case Op::group_broadcast: return check_across_items(instruction);
       case Op::barrier: return expect_counts(0, 0);
       case Op::shuffle_xor:
       case Op::first_lane:
@@ -213,7 +220,7 @@ class Verifier {
     const Values& operands = instruction.operands;
     if (op == Op::load) expect_counts(2, std::max<std::size_t>(instruction.results.size(), 1));
     if (op == Op::store) expect_counts(std::max<std::size_t>(operands.size(), 3), 0);
-    if (op == Op::atomic_add) expect_counts(3, 1);
+    if (op == Op::atomic) check_atomic(instruction);
     const Values fields = joined(slice(operands, 2), instruction.results);
     const Value field = fields.front();
     require(all_like(fields, field), "its fields differ in type or lanes");
@@ -227,8 +234,33 @@ class Verifier {
     require(instruction.access.buffer < buffers.size(), "the signature has no such buffer");
     require(op == Op::load || buffers[instruction.access.buffer].written,
             "it writes a buffer that is not marked as written");
-    require(op != Op::atomic_add || (is_integer(field.type) && itemsize(field.type) == 4),
-            "it takes a 32-bit integer");
+    require(op != Op::atomic || buffers[instruction.access.buffer].space != Space::item,
+            "an item's own memory takes no atomics");
+  }
+
+  void check_atomic(const Instruction& instruction) const {
+    const auto kind = static_cast<Atomic>(instruction.immediate);
+    expect_counts(kind == Atomic::compare_exchange ? 4 : 3, 1);
+    const DType type = instruction.results.front().type;
+    require(itemsize(type) >= 4 && !is_complex(type), "it takes a number of 32 or 64 bits");
+    require(accepts(operation_of(kind).value_or(Op::select), type), "it does not take this type");
+  }
+
+  void check_across_items(const Instruction& instruction) const {
+    const bool broadcasts = instruction.op == Op::group_broadcast;
+    expect_counts(broadcasts ? 2 : 1, 1);
+    const Value result = instruction.results.front();
+    require(alike(instruction.operands.front(), result), "its result must have its operand's type");
+    if (broadcasts) {
+      require(alike(instruction.operands.back(), index_), "its item must have the index type");
+      return;
+    }
+    const auto op = static_cast<Op>(instruction.immediate);
+    constexpr std::array folds = {Op::add,     Op::multiply, Op::minimum, Op::maximum,
+                                  Op::bit_and, Op::bit_or,   Op::bit_xor};
+    require(
+        std::ranges::count(folds, op) == 1 && accepts(op, result.type) && !is_complex(result.type),
+        "it cannot fold this type with this operation");
   }
 
   void check_loop(const Instruction& instruction) const {

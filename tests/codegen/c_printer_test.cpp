@@ -200,10 +200,11 @@ TEST_F(CPrinter, ItemsMeetInLocalMemoryAndAtAtomics) {
   const Term owns_bin = item() < 3;
   builder.store(bins, item() * 4, index(0), owns_bin);
   builder.barrier();
-  builder.atomic_add({.buffer = bins}, item() % 3 * 4, item());
+  builder.atomic(ir::Atomic::add, {.buffer = bins}, item() % 3 * 4, item());
   builder.barrier();
   const Value total = builder.load(bins, DType::int32, item() * 4, owns_bin);
-  const Value before = builder.atomic_add({.buffer = output}, item() * 4, total, owns_bin);
+  const Value before =
+      builder.atomic(ir::Atomic::add, {.buffer = output}, item() * 4, total, owns_bin);
   builder.store(output, item() * 4 + 12, before, item() < 4);
   std::vector<std::int32_t> unused(1);
   std::vector<std::int32_t> results = {1000, 2000, 3000, 9, 9, 9, 9};

@@ -139,12 +139,13 @@ TEST_P(ItemKernels, LocalAtomicsBuildAHistogram) {
   writer.loop(group * items + item, writer.argument(), writer.index(groups * items), {},
               [&](Value i, const Values&) {
                 const Term bin = writer.get(input, int32, i).cast(DType::int64);
-                writer.atomic_add({.buffer = counts}, bin * 4, writer.integer(int32, 1));
+                writer.atomic(ir::Atomic::add, {.buffer = counts}, bin * 4,
+                              writer.integer(int32, 1));
                 return Values{};
               });
   writer.barrier();
   writer.when(item < bins, [&] {
-    writer.atomic_add({.buffer = output}, item * 4, writer.get(counts, int32, item));
+    writer.atomic(ir::Atomic::add, {.buffer = output}, item * 4, writer.get(counts, int32, item));
   });
 
   std::vector<std::int32_t> values = random_integers(length, bins);
@@ -167,7 +168,8 @@ TEST_P(ItemKernels, ALoopEndsOnAFlagInLocalMemory) {
         writer.barrier();
         writer.when(equal(item, 0), [&] { writer.set(flag, start, writer.integer(int32, 0)); });
         writer.barrier();
-        writer.atomic_add({.buffer = flag}, start, (writer.term(state[0]) > 9).cast(int32));
+        writer.atomic(ir::Atomic::add, {.buffer = flag}, start,
+                      (writer.term(state[0]) > 9).cast(int32));
         writer.barrier();
         return writer.get(flag, int32, start) > 0;
       },

@@ -89,8 +89,9 @@ TEST(VectorMemory, AtomicsGiveEachLaneOfEachThreadItsOwnTicket) {
   const auto taken = writer.output();
   writer.for_each(writer.number(per_group), 8, [&](Term /*position*/) {
     const ir::Value one = writer.integer(DType::int32, 1);
-    const Term ticket = writer.term(writer.atomic_add({.buffer = counter}, writer.index(0), one));
-    writer.atomic_add({.buffer = taken}, ticket.cast(DType::int64) * 4, one);
+    const Term ticket =
+        writer.term(writer.atomic(ir::Atomic::add, {.buffer = counter}, writer.index(0), one));
+    writer.atomic(ir::Atomic::add, {.buffer = taken}, ticket.cast(DType::int64) * 4, one);
   });
 
   std::vector<std::int32_t> total(1);

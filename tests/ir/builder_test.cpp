@@ -134,10 +134,12 @@ TEST_F(Building, TakesOneSideOfAKnownBranch) {
 
 TEST_F(Building, RemovesWhatHasNoEffect) {
   repeat([&](Term i) { builder.load(output, DType::int8, i); });
-  maybe([&] { builder.atomic_add({.buffer = output}, n, builder.integer(DType::int32, 1)); });
+  maybe([&] {
+    builder.atomic(ir::Atomic::add, {.buffer = output}, n, builder.integer(DType::int32, 1));
+  });
   const Kernel kernel = builder.finish();
   EXPECT_THAT(depths(kernel, Op::loop), IsEmpty());
-  EXPECT_THAT(depths(kernel, Op::atomic_add), ElementsAre(1));
+  EXPECT_THAT(depths(kernel, Op::atomic), ElementsAre(1));
 }
 
 }  // namespace

@@ -1,0 +1,29 @@
+// Estimates what instructions cost to run, with the loops among them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace kiln::codegen {
+
+class WorkEstimate {
+ public:
+  /// The steps that a loop is taken to make, unless its bounds are constants.
+  static constexpr double unknown_steps = 256;
+
+  explicit WorkEstimate(const ir::Kernel& kernel);
+
+  /// In additions. Both sides of a branch count, as they do where lanes part. A `parallel` or a
+  /// `reduce` counts for nothing.
+  double of(const ir::Instruction& instruction) const;
+  double of(const ir::Region& region) const;
+
+ private:
+  double steps(const ir::Instruction& loop) const;
+
+  std::vector<const ir::Instruction*> constants_;  ///< By value.
+};
+
+}  // namespace kiln::codegen
