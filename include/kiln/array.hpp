@@ -14,6 +14,7 @@
 #include "kiln/detail/export.hpp"
 #include "kiln/detail/handle.hpp"
 #include "kiln/detail/operand.hpp"
+#include "kiln/detail/reflection.hpp"
 #include "kiln/detail/storage_members.hpp"
 #include "kiln/device.hpp"
 #include "kiln/dtype.hpp"
@@ -29,6 +30,7 @@ KILN_API Handle index(const Operand& array, std::span<const Index> indices);
 KILN_API Handle copy(const Operand& array);
 KILN_API Handle to(const Operand& array, const Placement& placement);
 KILN_API Handle as(const Operand& array, DType type);
+KILN_API Handle as_record(const Operand& array, DType type);
 KILN_API void assign(const char* operation, const Handle& destination, const Operand& source);
 
 }  // namespace untyped
@@ -125,6 +127,27 @@ class Array : public detail::ArrayMembers<Array<T>> {
     detail::untyped::assign("fill", this->handle(), value);
   }
 
+  // The same three for a struct or a union, or for what converts to one, such as `std::nullopt`.
+
+  Array& operator=(const T& value) &&
+    requires detail::RecordElement<T>
+  {
+    assign(value);
+    return *this;
+  }
+
+  void assign(const T& value)
+    requires detail::RecordElement<T>
+  {
+    detail::untyped::assign("assign", this->handle(), detail::record_scalar(value));
+  }
+
+  void fill(const T& value)
+    requires detail::RecordElement<T>
+  {
+    detail::untyped::assign("fill", this->handle(), detail::record_scalar(value));
+  }
+
   /// The only element; waits for it.
   T item() const { return this->template read_item<T>(); }
 
@@ -171,27 +194,45 @@ class AnyArray : public detail::ArrayMembers<AnyArray> {
     detail::untyped::assign("fill", handle(), value);
   }
 
+  template <detail::RecordElement T>
+  void fill(const T& value) {
+    detail::untyped::assign("fill", handle(), detail::record_scalar(value));
+  }
+
   /// The same elements, typed. Like `item` and `to_vector`, it converts nothing, and throws
-  /// `TypeError` unless they are `T`s.
+  /// `TypeError` unless they are `T`s, or a file's structs with the fields and layout of `T`.
   template <Element T>
   Array<T> as() const& {
-    return Array<T>(detail::untyped::as(handle(), dtype_of<T>));
+    return typed<T>(handle());
   }
   template <Element T>
   Array<T> as() && {
-    return Array<T>(detail::untyped::as(std::move(*this).handle(), dtype_of<T>));
+    return typed<T>(std::move(*this).handle());
   }
 
   template <Element T>
   T item() const {
-    return read_item<T>();
+    if constexpr (detail::RecordElement<T>)
+      return as<T>().item();
+    else
+      return read_item<T>();
   }
 
   explicit operator bool() const { return item<bool>(); }
 
   template <Element T>
   std::vector<T> to_vector() const {
-    return read_vector<T>();
+    if constexpr (detail::RecordElement<T>)
+      return as<T>().to_vector();
+    else
+      return read_vector<T>();
+  }
+
+ private:
+  template <class T>
+  static Array<T> typed(const detail::Operand& array) {
+    constexpr auto check = detail::Number<T> ? detail::untyped::as : detail::untyped::as_record;
+    return Array<T>(check(array, dtype_of<T>));
   }
 };
 

@@ -59,15 +59,51 @@ inline constexpr std::array<std::uint8_t, dtype_count> itemsizes = {1, 1, 2, 4, 
 
 KILN_API int record_size(DType type) noexcept;
 
+/// The element types that `DType` names.
+template <class T>
+concept Number = (dtype_position<T> < dtype_count);
+
+/// A constraint whose reason the compiler quotes when it fails.
+constexpr bool required(bool condition, const char* /*reason*/) { return condition; }
+
 }  // namespace detail
 
-/// A C++ type that arrays can hold.
+/// A C++ type that arrays can hold: one of those numbers, or any trivially copyable struct, union,
+/// `std::variant` or `std::optional`.
 template <class T>
-concept Element = (detail::dtype_position<T> < detail::dtype_count);
+concept Element =
+    detail::required(detail::Number<T> || std::is_class_v<T> || std::is_union_v<T>,
+                     "an element is bool, a fixed-width number, a struct or a union") &&
+    detail::required(std::is_same_v<T, std::remove_cv_t<T>>, "an element type is not const") &&
+    detail::required(detail::Number<T> || std::is_trivially_copyable_v<T>,
+                     "elements are copied as bytes, so they must be trivially copyable");
 
-/// The `DType` of a C++ type.
+namespace detail {
+
+template <class T>
+concept RecordElement = Element<T> && !Number<T>;
+
+template <class T>
+DType registered_type();  // In detail/reflection.hpp.
+
+/// Stands for a `DType` that is registered on first use, even during static initialisation.
+/// The second argument lets `<<` and `name` be found for it.
+template <class T, class Converted = DType>
+struct RecordType {
+  operator Converted() const { return registered_type<T>(); }
+};
+
+/// For constant expressions, in which one value stands for every struct and union.
+template <class T>
+inline constexpr DType static_dtype = static_cast<DType>(dtype_position<T>);
+
+}  // namespace detail
+
+/// The `DType` of a C++ type. That of a struct or union is not a constant, but converts to `DType`.
 template <Element T>
-inline constexpr DType dtype_of = static_cast<DType>(detail::dtype_position<T>);
+inline constexpr DType dtype_of = detail::static_dtype<T>;
+template <detail::RecordElement T>
+inline constexpr detail::RecordType<T> dtype_of<T>{};
 
 /// The C++ type of a `DType`.
 template <DType Type>
@@ -95,6 +131,12 @@ constexpr bool is_floating(DType type) { return type >= DType::float16 && type <
 constexpr bool is_complex(DType type) {
   return type == DType::complex64 || type == DType::complex128;
 }
+/// True for `bool` and for every number that is not complex.
+constexpr bool is_real(DType type) { return type <= DType::float64; }
+/// True for `float32` and `complex64`.
+constexpr bool is_single(DType type) { return type == DType::float32 || type == DType::complex64; }
+/// True for `float64` and `complex128`.
+constexpr bool is_double(DType type) { return type == DType::float64 || type == DType::complex128; }
 
 /// The type of a complex type's parts; any other type is returned as it is.
 constexpr DType real_type(DType type) {
@@ -102,7 +144,7 @@ constexpr DType real_type(DType type) {
   return type == DType::complex64 ? DType::float32 : DType::float64;
 }
 
-/// NumPy's name for the type, such as "float32" or "bool".
+/// NumPy's name for a number's type, such as "float32" or "bool", and C++'s for a struct.
 KILN_API std::string_view name(DType type);
 
 KILN_API std::ostream& operator<<(std::ostream& out, DType type);

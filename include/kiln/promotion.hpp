@@ -3,22 +3,31 @@
 
 #include <cstdint>
 
+#include "kiln/detail/export.hpp"
 #include "kiln/dtype.hpp"
 
 namespace kiln {
 namespace detail {
 
 /// In the order in which NumPy's "same_kind" rule allows casts.
-enum class Kind : std::uint8_t { boolean, unsigned_integer, signed_integer, floating, complex };
+enum class Kind : std::uint8_t {
+  boolean,
+  unsigned_integer,
+  signed_integer,
+  floating,
+  complex,
+  record,
+};
 
 constexpr Kind kind_of(DType type) {
   if (is_floating(type)) return Kind::floating;
   if (is_signed_integer(type)) return Kind::signed_integer;
   if (is_unsigned_integer(type)) return Kind::unsigned_integer;
-  return is_bool(type) ? Kind::boolean : Kind::complex;
+  if (is_complex(type)) return Kind::complex;
+  return is_bool(type) ? Kind::boolean : Kind::record;
 }
 
-constexpr bool is_inexact(DType type) { return kind_of(type) >= Kind::floating; }
+constexpr bool is_inexact(DType type) { return is_floating(type) || is_complex(type); }
 
 /// The smallest floating-point type that holds an integer type's values, or else float64.
 constexpr DType inexact_type(DType type) {
@@ -41,12 +50,15 @@ constexpr DType signed_type(DType type) {
   return type == DType::uint16 ? DType::int32 : DType::int16;
 }
 
+[[noreturn]] KILN_API void fail_to_promote(DType a, DType b);
+
 }  // namespace detail
 
 /// The type of `a + b` for arrays of these types: the array API standard's, and else NumPy's.
-/// `float16` with `bfloat16` gives `float32`.
+/// `float16` with `bfloat16` gives `float32`. A struct or union with another type is a `TypeError`.
 constexpr DType result_type(DType a, DType b) {
   if (a == b) return a;
+  if (is_record(a) || is_record(b)) detail::fail_to_promote(a, b);
   const bool ascending = detail::kind_of(a) <= detail::kind_of(b);
   const DType low = ascending ? a : b;
   const DType high = ascending ? b : a;

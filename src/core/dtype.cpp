@@ -3,7 +3,9 @@
 
 #include <ostream>
 
+#include "core/format.hpp"
 #include "core/record.hpp"
+#include "kiln/promotion.hpp"
 
 namespace kiln {
 
@@ -16,5 +18,10 @@ std::string_view name(DType type) {
 }
 
 std::ostream& operator<<(std::ostream& out, DType type) { return out << name(type); }
+
+void detail::fail_to_promote(DType a, DType b) {
+  fail<TypeError>("result_type: {} and {} have no common type; a struct or union meets only itself",
+                  a, b);
+}
 
 }  // namespace kiln

@@ -38,6 +38,7 @@ detail::OperandType Call::inspect(const Operand& operand) {
 }
 
 void Call::check_result() const {
+  check_number(name(), typing_.common);
   if (!typing_.accepted) {
     fail<TypeError>("{}: takes {}, not {}; convert with astype", name(),
                     describe(function_.rule.domain), typing_.common);

@@ -121,6 +121,8 @@ bool array_equal(const Operand& x, const Operand& y) {
   const Handle& left = ops::peek(function.name, x);
   const Handle& right = ops::peek(function.name, y);
   ops::check_same_device(function.name, graph::device_of(left), graph::device_of(right));
+  ops::check_number(function.name, graph::type_of(left));
+  ops::check_number(function.name, graph::type_of(right));
   if (graph::shape_of(left) != graph::shape_of(right)) return false;
   return kiln::all(AnyArray(compare(Call(function, x, y), Op::equal, x, y))).item<bool>();
 }

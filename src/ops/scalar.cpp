@@ -69,7 +69,14 @@ void check_range(std::string_view operation, WideInteger value, DType type) {
                    value, type, range.lowest, range.highest);
 }
 
+void check_number(std::string_view operation, DType type) {
+  if (!is_record(type)) return;
+  fail<TypeError>("{}: works on numbers, not on {}; reach its parts with field, get or visit",
+                  operation, type);
+}
+
 Constant to_constant(std::string_view operation, const Scalar& scalar, DType type) {
+  check_number(operation, type);
   check_conversion(operation, scalar.type, type);
   switch (type) {
     case DType::bool_: return Constant::of(real_of(scalar) != 0 || scalar.imag != 0);

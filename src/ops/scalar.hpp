@@ -34,6 +34,9 @@ int side_of_range(const Scalar& scalar, DType type);
 /// Throws `ValueError` unless the integer type holds the value.
 void check_range(std::string_view operation, WideInteger value, DType type);
 
+/// Throws `TypeError` for a struct or a union.
+void check_number(std::string_view operation, DType type);
+
 /// Converts as `astype` does, except that an integer out of range is a `ValueError`.
 Constant to_constant(std::string_view operation, const Scalar& scalar, DType type);
 

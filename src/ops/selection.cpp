@@ -4,6 +4,7 @@
 
 #include "kiln/elementwise.hpp"
 #include "ops/call.hpp"
+#include "ops/records/values.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
@@ -31,6 +32,8 @@ Handle minimum(const Operand& x, const Operand& y) {
 }
 
 Handle where(const Operand& x, const Operand& y, const Operand& z) {
+  if (is_record(ops::type_of("where", y)) || is_record(ops::type_of("where", z)))
+    return ops::select_records(x, y, z);
   return primitive(signatures::where, Op::select, x, y, z);
 }
 

@@ -7,6 +7,7 @@
 #include "kiln/operators.hpp"
 #include "ops/checks.hpp"
 #include "ops/lazy.hpp"
+#include "ops/records/values.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
@@ -33,6 +34,7 @@ Handle take_source(std::string_view operation, const Operand& source, const Hand
   const Shape& shape = graph::shape_of(destination);
   runtime::Device& device = graph::device_of(destination);
   if (source.array() == nullptr) {
+    if (is_record(type)) return filled_record(operation, source.scalar(), type, shape, device);
     return filled(to_constant(operation, source.scalar(), type), shape, device);
   }
   const Handle& array = peek(operation, source);

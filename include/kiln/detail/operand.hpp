@@ -62,7 +62,7 @@ inline constexpr OperandType operand_type{};
 template <ScalarLike T>
 inline constexpr OperandType operand_type<T>{scalar_type<T>(), true};
 template <class T>
-inline constexpr OperandType operand_type<Array<T>>{dtype_of<T>, false};
+inline constexpr OperandType operand_type<Array<T>>{static_dtype<T>, false};
 
 template <class T>
 inline constexpr DType static_type = operand_type<std::remove_cvref_t<T>>.type;
@@ -70,20 +70,28 @@ inline constexpr DType static_type = operand_type<std::remove_cvref_t<T>>.type;
 template <const Signature& Function, class... Operands>
 inline constexpr Typing typing = resolve(Function.rule, {operand_type<Operands>...});
 
+template <class... Operands>
+concept AllNumbers = required(!(is_record(static_type<Operands>) || ...),
+                              "structs and unions are not numbers; use field, get or visit");
+
 /// Whether the function takes these operands, as far as their C++ types tell.
 template <const Signature& Function, class... Operands>
 concept Accepts =
-    (ArrayLike<Operands> || ...) && (OperandLike<Operands> && ...) &&
+    (ArrayLike<Operands> || ...) && (OperandLike<Operands> && ...) && AllNumbers<Operands...> &&
     (Untyped<Operands...> || typing<Function, std::remove_cvref_t<Operands>...>.accepted);
 
 template <const Signature& Function, class... Operands>
+  requires AllNumbers<Operands...>
 using Result =
     std::conditional_t<Untyped<Operands...>, AnyArray,
                        Array<element_t<typing<Function, std::remove_cvref_t<Operands>...>.result>>>;
 
 /// An array or a scalar that may be converted to `T`, as far as its C++ type tells.
 template <class Source, class T>
-concept ConvertibleTo = OperandLike<Source> && can_convert(static_type<Source>, dtype_of<T>);
+concept ConvertibleTo =
+    OperandLike<Source> &&
+    (Number<T> ? can_convert(static_type<Source>, static_dtype<T>)
+               : Untyped<Source> || std::is_same_v<std::remove_cvref_t<Source>, Array<T>>);
 
 }  // namespace detail
 }  // namespace kiln

@@ -9,15 +9,15 @@
 
 namespace kiln::detail {
 
-/// The element types, and the other arithmetic types, such as `long long`.
+/// The numeric element types, and the other arithmetic types, such as `long long`.
 template <class T>
 concept ScalarLike =
-    Element<std::remove_cvref_t<T>> || std::is_floating_point_v<std::remove_cvref_t<T>> ||
+    Number<std::remove_cvref_t<T>> || std::is_floating_point_v<std::remove_cvref_t<T>> ||
     (std::is_integral_v<std::remove_cvref_t<T>> && sizeof(T) <= 8);
 
 template <ScalarLike T>
 constexpr DType scalar_type() {
-  if constexpr (Element<T>) {
+  if constexpr (Number<T>) {
     return dtype_of<T>;
   } else if constexpr (std::is_floating_point_v<T>) {
     return DType::float64;
@@ -46,6 +46,7 @@ struct Scalar {
   std::uint64_t integer = 0;  ///< A bool or an integer, sign-extended.
   double real = 0;
   double imag = 0;
+  const void* record = nullptr;  ///< The caller's own struct or union; see `record_scalar`.
 };
 
 }  // namespace kiln::detail

@@ -130,7 +130,11 @@ constexpr DType outcome_type(Outcome outcome, DType computation, DType first) {
   return computation;
 }
 
+/// No rule accepts a struct or a union; the first of those is then given as the common type.
 constexpr Typing resolve(Rule rule, std::initializer_list<OperandType> operands) {
+  for (const OperandType operand : operands) {
+    if (is_record(operand.type)) return {false, operand.type, DType::bool_, DType::bool_};
+  }
   CommonType common;
   for (const auto* operand = operands.begin() + (rule.has_condition ? 1 : 0);
        operand != operands.end(); ++operand) {
@@ -141,8 +145,9 @@ constexpr Typing resolve(Rule rule, std::initializer_list<OperandType> operands)
           outcome_type(rule.outcome, computation, operands.begin()->type)};
 }
 
-/// What `astype` and assignment allow: everything but dropping an imaginary part.
+/// What `astype` and assignment allow: among numbers, everything but dropping an imaginary part.
 constexpr bool can_convert(DType from, DType to) {
+  if (is_record(from) || is_record(to)) return from == to;
   return !is_complex(from) || is_complex(to) || is_bool(to);
 }
 

@@ -1,0 +1,68 @@
+// The scalar functions that take records apart and put them together, each built once.
+#include "ops/records/functions.hpp"
+
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "core/record.hpp"
+#include "ir/record_parts.hpp"
+
+namespace kiln::ops {
+namespace {
+
+ir::Values add_parameters(ir::Builder& builder, DType type) {
+  ir::Values values;
+  values.reserve(leaves_of(type).size());
+  for (const Leaf leaf : leaves_of(type)) values.push_back(builder.add_parameter(leaf.type));
+  return values;
+}
+
+ir::Values join_fields(ir::Builder& builder, DType type) {
+  ir::Values leaves = ir::zero_leaves(builder, type);
+  for (const Field& field : record_of(type).fields) {
+    for (int start = 0; start < field.size(); start += itemsize(field.type)) {
+      leaves = ir::with_part(builder, type, std::move(leaves), field.type, field.offset + start,
+                             add_parameters(builder, field.type));
+    }
+  }
+  return leaves;
+}
+
+ir::Values results_of(ir::Builder& builder, RecordFunction which, DType type,
+                      std::size_t position) {
+  switch (which) {
+    case RecordFunction::from_leaves: return add_parameters(builder, type);
+    case RecordFunction::from_fields: return join_fields(builder, type);
+    case RecordFunction::from_alternative:
+      return ir::make_alternative(builder, type, position,
+                                  add_parameters(builder, record_of(type).fields[position].type));
+    case RecordFunction::holds:
+      return {ir::holds_alternative(builder, type, add_parameters(builder, type), position)};
+    case RecordFunction::get:
+      return ir::read_alternative(builder, type, add_parameters(builder, type), position);
+  }
+  return {};
+}
+
+struct Functions {
+  std::mutex mutex;
+  std::map<std::tuple<RecordFunction, DType, std::size_t>, schedule::FunctionPtr> built;
+};
+
+}  // namespace
+
+schedule::FunctionPtr record_function(RecordFunction which, DType type, std::size_t position) {
+  // Never destroyed, as static arrays may be used at exit.
+  static Functions& functions = *new Functions;
+  const std::lock_guard lock(functions.mutex);
+  schedule::FunctionPtr& function = functions.built[{which, type, position}];
+  if (!function) {
+    ir::Builder builder;
+    ir::Values results = results_of(builder, which, type, position);
+    function = schedule::make_function(builder.finish(std::move(results)));
+  }
+  return function;
+}
+
+}  // namespace kiln::ops
