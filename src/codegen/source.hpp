@@ -7,7 +7,7 @@
 
 namespace kiln::codegen {
 
-/// The name of the one function that every source defines. Its arguments are the buffers, then
+/// The name of the one function that generated text defines. Its arguments are the buffers, then
 /// the scalars.
 ///
 /// - LLVM IR: `void kiln_kernel(ptr arguments, i64 group, ptr local_memory)` runs one group. Each
@@ -25,7 +25,10 @@ struct Source {
   std::vector<std::uint8_t> scalar_bytes;
   /// The local memory of one group. A CPU backend provides it, on a 64-byte boundary.
   std::int64_t local_bytes = 0;
-  int group_size = 1;  ///< Items per group on a GPU.
+  int group_size = 1;  ///< Items per group on a GPU: any number up to its limit.
+  /// If not empty, the text is a user's own CUDA C or OpenCL C, this names its kernel, and the
+  /// launch alone says what its arguments and groups are.
+  std::string native_entry;
 };
 
 struct Grid {

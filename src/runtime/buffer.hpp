@@ -27,7 +27,7 @@ class Buffer {
   std::int64_t size() const { return size_; }
   /// The bytes of the block.
   std::int64_t capacity() const { return capacity_; }
-  backend::Memory memory() const { return memory_; }
+  backend::Block* memory() const { return memory_.get(); }
 
  private:
   friend class MemoryPool;
@@ -45,7 +45,7 @@ class Buffer {
       : pool_(&pool), capacity_(capacity), size_class_(size_class) {}
 
   MemoryPool* pool_;
-  backend::Memory memory_ = nullptr;
+  std::unique_ptr<backend::Block> memory_;
   std::int64_t size_ = 0;
   std::int64_t capacity_;
   int size_class_;

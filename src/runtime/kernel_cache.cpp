@@ -14,7 +14,7 @@ Digest key_of(const codegen::Source& source, const backend::Description& device)
   const std::string geometry =
       fmt::format("{} {} {}", source.buffer_count, source.local_bytes, source.group_size);
   const std::string scalars(source.scalar_bytes.begin(), source.scalar_bytes.end());
-  return digest_of({device.compiler, source.text, geometry, scalars});
+  return digest_of({device.compiler, source.text, source.native_entry, geometry, scalars});
 }
 
 }  // namespace

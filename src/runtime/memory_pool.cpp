@@ -5,6 +5,7 @@
 #include <bit>
 #include <exception>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "core/arithmetic.hpp"
@@ -126,7 +127,7 @@ Buffer* MemoryPool::try_create(std::int64_t capacity) {
 
   std::exception_ptr error;
   try {
-    block->memory_ = driver_.allocate(capacity);
+    block->memory_ = driver_.allocate(capacity, backend::Kind::device);
     if (block->memory_ != nullptr) return block.release();
   } catch (...) {
     error = std::current_exception();
@@ -177,9 +178,8 @@ void MemoryPool::destroy(Buffer* blocks) noexcept {
       synchronize(*block);
     } catch (const std::exception&) {
       // A failed device may still touch the block, so it is left. The next wait reports the fault.
-      continue;
+      std::ignore = block->memory_.release();
     }
-    driver_.free(block->memory_, block->capacity_);
   }
 }
 

@@ -129,7 +129,8 @@ TEST_F(Cpu, DroppingAKernelUnmapsItsCode) {
   for (int round = 0; round < 3; ++round) {
     auto loaded = device.compile(kernel("store ptr @kiln_kernel, ptr %data"), nullptr);
     std::uintptr_t address = 0;
-    const Location data{&address, 0};
+    const auto block = device.share(&address, sizeof(address), true);
+    const Location data{block.get(), 0};
     device.create_queue()->launch(*loaded, {}, {&data, 1}, {});
     auto* page = reinterpret_cast<void*>(address - (address % sysconf(_SC_PAGESIZE)));
     EXPECT_EQ(msync(page, 1, MS_ASYNC), 0);
@@ -142,7 +143,8 @@ TEST_F(Cpu, BlocksAreAlignedAndLargeOnesAreStaggeredInHugePages) {
   constexpr std::uintptr_t huge_page = 2 << 20;
   std::vector<runtime::BufferPtr> held;
   const auto allocate = [&](std::int64_t bytes) {
-    return reinterpret_cast<std::uintptr_t>(held.emplace_back(stream_.allocate(bytes))->memory());
+    return reinterpret_cast<std::uintptr_t>(
+        held.emplace_back(stream_.allocate(bytes))->memory()->address());
   };
   for (const std::int64_t bytes : {0, 1, 100, 5000, 300'000}) EXPECT_EQ(allocate(bytes) % 64, 0);
   std::set<std::uintptr_t> starts;

@@ -140,7 +140,8 @@ TEST_F(Cuda, AKernelMayBeDroppedWhileItsLaunchIsQueued) {
   Device& device = *backend.devices.at(0);
   const auto queue = device.create_queue();
   Words words{1, 2, 3, 4};
-  const Location data{device.allocate(16), 0};
+  const auto block = device.allocate(16, Kind::device);
+  const Location data{block.get(), 0};
   queue->upload(data, words.data(), 16);
   const std::int64_t modules = simulator_->census().modules;
   auto kernel = device.compile(affine_source(device.description().target), nullptr);
@@ -152,7 +153,6 @@ TEST_F(Cuda, AKernelMayBeDroppedWhileItsLaunchIsQueued) {
   kernel.reset();
   EXPECT_EQ(simulator_->census().modules, modules);
   queue->download(words.data(), data, 16);
-  device.free(data.memory, 16);
   EXPECT_THAT(words, ElementsAre(3, 5, 7, 9));
 }
 

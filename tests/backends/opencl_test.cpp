@@ -51,11 +51,11 @@ TEST(OpenCl, GroupsShareLocalMemoryAndOutliveTheirKernel) {
   const auto queue = device.create_queue();
   Words words(128);
   std::iota(words.begin(), words.end(), 0);
-  const Location data{device.allocate(512), 0};
+  const auto block = device.allocate(512, Kind::device);
+  const Location data{block.get(), 0};
   queue->upload(data, words.data(), 512);
   queue->launch(*device.compile(group_sum_source(), nullptr), {.groups = 2}, {&data, 1}, {});
   queue->download(words.data(), data, 512);
-  device.free(data.memory, 512);
   EXPECT_EQ(words[0], 2016);
   EXPECT_EQ(words[64], 2016 + (64 * 64));
 }

@@ -13,8 +13,8 @@ struct Census {
   std::int64_t streams = 0;
   std::int64_t events = 0;
   std::int64_t modules = 0;
-  std::int64_t device_allocations = 0;
-  std::int64_t pinned_allocations = 0;
+  std::int64_t device_allocations = 0;  ///< With managed memory.
+  std::int64_t pinned_allocations = 0;  ///< With registered ranges.
   std::int64_t queued_operations = 0;
 };
 

@@ -44,7 +44,7 @@ TEST_F(Pooling, ABlockWastesAtMostAnEighth) {
 TEST_F(Pooling, TheBlockDroppedLastIsReusedFirst) {
   auto first = pool_.allocate(4096);
   auto second = pool_.allocate(4096);
-  backend::Memory warm = first->memory();
+  const backend::Block* warm = first->memory();
   second.reset();
   first.reset();
   EXPECT_EQ(pool_.allocate(4000)->memory(), warm);

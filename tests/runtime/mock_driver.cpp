@@ -22,8 +22,30 @@ namespace {
 
 using backend::Location;
 
-std::int32_t* resolve(Location location) {
-  auto* block = static_cast<MockDriver::Block*>(location.memory);
+struct Handle final : backend::Block {
+  Handle(MockDriver::State& owner, MockDriver::Block& contents)
+      : Block(&contents, 64), state(owner), record(contents) {}
+  ~Handle() override {
+    record.freed = true;
+    state.room += record.bytes;
+    --state.live_blocks;
+  }
+
+  MockDriver::State& state;
+  MockDriver::Block& record;
+};
+
+/// A location that outlives its handle.
+struct Place {
+  Place(Location location)
+      : block(&static_cast<Handle*>(location.block)->record), offset(location.offset) {}
+
+  MockDriver::Block* block;
+  std::int64_t offset;
+};
+
+std::int32_t* resolve(Place location) {
+  MockDriver::Block* block = location.block;
   EXPECT_FALSE(block->freed) << "queued work reached freed memory";
   return &block->words.at(location.offset / 4);
 }
@@ -45,30 +67,35 @@ class MockQueue final : public backend::Queue {
 
   void upload(Location destination, const void* source, std::int64_t bytes) override {
     const std::string staged(static_cast<const char*>(source), bytes);
-    commands_.emplace_back([=] { std::memcpy(resolve(destination), staged.data(), bytes); });
+    commands_.emplace_back(
+        [=, to = Place(destination)] { std::memcpy(resolve(to), staged.data(), bytes); });
   }
   void download(void* destination, Location source, std::int64_t bytes) override {
     synchronize();
     std::memcpy(destination, resolve(source), bytes);
   }
   void copy(Location destination, Location source, std::int64_t bytes) override {
-    commands_.emplace_back([=] { std::memcpy(resolve(destination), resolve(source), bytes); });
+    commands_.emplace_back([=, to = Place(destination), from = Place(source)] {
+      std::memcpy(resolve(to), resolve(from), bytes);
+    });
   }
   void launch(const backend::Kernel& kernel, codegen::Grid /*grid*/,
               std::span<const Location> buffers, std::span<const std::uint64_t> scalars) override {
     if (state_.fails) throw DeviceError("launch: the mock fails");
-    const Location first = buffers[0];
+    const Place first = buffers[0];
     if (static_cast<const MockKernel&>(kernel).fills) {
       const auto value = static_cast<std::int32_t>(scalars[0]);
       commands_.emplace_back([=] { *resolve(first) = value; });
     } else {
-      commands_.emplace_back([first, second = buffers[1]] { *resolve(first) += *resolve(second); });
+      commands_.emplace_back(
+          [first, second = Place(buffers[1])] { *resolve(first) += *resolve(second); });
     }
   }
 
   std::unique_ptr<backend::Event> record() override {
     ++state_.events;
     auto mark = std::make_unique<Mark>();
+    mark->is_reached = [this, position = commands_.size()] { return next_ >= position; };
     mark->reach = [this, position = commands_.size()] { run_until(position); };
     return mark;
   }
@@ -79,6 +106,10 @@ class MockQueue final : public backend::Queue {
 
  private:
   struct Mark final : backend::Event {
+    bool has_passed() const override { return is_reached(); }
+    void synchronize() const override { reach(); }
+
+    std::function<bool()> is_reached;
     std::function<void()> reach;
   };
 
@@ -103,7 +134,7 @@ MockDriver::~MockDriver() {
   for (const auto& block : blocks_) EXPECT_TRUE(block->freed) << "a block leaked";
 }
 
-backend::Memory MockDriver::allocate(std::int64_t bytes) {
+std::unique_ptr<backend::Block> MockDriver::allocate(std::int64_t bytes, backend::Kind /*kind*/) {
   if (state_.fails) throw DeviceError("allocate: the mock fails");
   EXPECT_GT(bytes, 0);
   EXPECT_LE(bytes, description_.largest_allocation);
@@ -111,15 +142,8 @@ backend::Memory MockDriver::allocate(std::int64_t bytes) {
   state_.room -= bytes;
   ++state_.allocations;
   ++state_.live_blocks;
-  return blocks_.emplace_back(std::make_unique<Block>(Block{.bytes = bytes})).get();
-}
-
-void MockDriver::free(backend::Memory memory, std::int64_t bytes) noexcept {
-  auto* block = static_cast<Block*>(memory);
-  EXPECT_EQ(bytes, block->bytes);
-  EXPECT_FALSE(std::exchange(block->freed, true));
-  state_.room += bytes;
-  --state_.live_blocks;
+  blocks_.push_back(std::make_unique<Block>(Block{.bytes = bytes}));
+  return std::make_unique<Handle>(state_, *blocks_.back());
 }
 
 std::unique_ptr<backend::Kernel> MockDriver::compile(const codegen::Source& source,

@@ -37,8 +37,7 @@ class MockDriver final : public backend::Device {
   ~MockDriver() override;
 
   const backend::Description& description() const override { return description_; }
-  backend::Memory allocate(std::int64_t bytes) override;
-  void free(backend::Memory memory, std::int64_t bytes) noexcept override;
+  std::unique_ptr<backend::Block> allocate(std::int64_t bytes, backend::Kind kind) override;
   std::unique_ptr<backend::Kernel> compile(const codegen::Source& source,
                                            std::string* binary) override;
   std::unique_ptr<backend::Kernel> load(const codegen::Source& source,

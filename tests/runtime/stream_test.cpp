@@ -68,7 +68,7 @@ TEST_F(Streams, ARecycledBlockIsNotOverwrittenWhileAnotherStreamReadsIt) {
   auto x = filled(a_, 7000);
   const auto total = filled(b_, 0);
   add(b_, total, x);
-  backend::Memory block = x->memory();
+  const backend::Block* block = x->memory();
   x.reset();
   const auto zeros = filled(a_, 0);
   ASSERT_EQ(zeros->memory(), block);

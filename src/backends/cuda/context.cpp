@@ -16,6 +16,7 @@ Context::Context(const Driver& driver, CUdevice device, std::string id)
 }
 
 Context::~Context() {
+  drain();
   if (!is_exiting() && !is_forked()) driver_.release_context.call(device_);
 }
 
@@ -25,16 +26,35 @@ void Context::add_stream(CUstream stream) {
 }
 
 void Context::remove_stream(CUstream stream) noexcept {
-  attempt(driver_.synchronize_stream, stream);
+  if (is_forked()) return;
+  CUevent end = nullptr;
+  if (attempt(driver_.create_event, &end, CU_EVENT_DISABLE_TIMING) &&
+      !attempt(driver_.record_event, end, stream)) {
+    attempt(driver_.destroy_event, std::exchange(end, nullptr));
+  }
+  if (end == nullptr) attempt(driver_.synchronize_stream, stream);
   const std::scoped_lock lock(streams_mutex_);
-  std::erase(streams_, stream);
+  // A user's stream may have been borrowed twice.
+  streams_.erase(std::ranges::find(streams_, stream));
+  forget_ends_that(driver_.query_event);
+  if (end != nullptr) ends_.push_back(end);
 }
 
 bool Context::drain() noexcept {
   if (!can_release()) return false;
   const std::scoped_lock lock(streams_mutex_);
-  return std::ranges::all_of(
-      streams_, [&](CUstream stream) { return attempt(driver_.synchronize_stream, stream); });
+  forget_ends_that(driver_.synchronize_event);
+  return ends_.empty() && std::ranges::all_of(streams_, [&](CUstream stream) {
+           return attempt(driver_.synchronize_stream, stream);
+         });
+}
+
+void Context::forget_ends_that(const Function<PFN_cuEventQuery_v2000>& passes) noexcept {
+  std::erase_if(ends_, [&](CUevent end) {
+    if (!attempt(passes, end)) return false;
+    attempt(driver_.destroy_event, end);
+    return true;
+  });
 }
 
 bool Context::can_release() const noexcept { return !failed_ && !is_exiting() && !is_forked(); }

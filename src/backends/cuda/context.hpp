@@ -38,6 +38,8 @@ class Context {
   ~Context();
 
   const Driver& driver() const { return driver_; }
+  CUcontext handle() const { return handle_; }
+  const std::string& id() const { return id_; }
 
   /// Throws `DeviceError` in a forked process, and after a fault, which it names.
   void check_usable() const {
@@ -63,18 +65,18 @@ class Context {
 
   /// Has `drain` wait for a stream, until it is removed.
   void add_stream(CUstream stream);
-  /// Waits for the stream first.
+  /// Does not wait, though `drain` still will, for the work that is in the stream now.
   void remove_stream(CUstream stream) noexcept;
   /// Waits for kiln's streams, though not for other libraries'. False if work may remain.
   bool drain() noexcept;
 
  private:
-  template <class Pointer, class Handle>
-  bool attempt(const Function<Pointer>& function, Handle handle) noexcept {
+  template <class Pointer, class... Arguments>
+  bool attempt(const Function<Pointer>& function, Arguments... arguments) noexcept {
     if (!can_release() || !note(driver_.push_context.call(handle_), driver_.push_context.name)) {
       return false;
     }
-    const bool succeeded = note(function.call(handle), function.name);
+    const bool succeeded = note(function.call(arguments...), function.name);
     pop();
     return succeeded;
   }
@@ -83,6 +85,9 @@ class Context {
     CUcontext popped = nullptr;
     driver_.pop_context.call(&popped);
   }
+
+  /// Needs the lock on the streams.
+  void forget_ends_that(const Function<PFN_cuEventQuery_v2000>& passes) noexcept;
 
   bool can_release() const noexcept;
   /// Remembers the first fault, and tells whether the call succeeded.
@@ -102,6 +107,7 @@ class Context {
 
   std::mutex streams_mutex_;
   std::vector<CUstream> streams_;
+  std::vector<CUevent> ends_;  ///< Of streams that were removed.
 };
 
 /// Releases a handle through the driver function `member`, keeping its context alive until then.

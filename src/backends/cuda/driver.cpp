@@ -59,6 +59,7 @@ void find_functions(Driver& driver) {
 #define KILN_FIND(member, name, version) find(driver.member, version);
   KILN_CUDA_FUNCTIONS(KILN_FIND)
 #undef KILN_FIND
+  if (driver.version >= 12040) find(driver.parameter, 12040);
 }
 
 void initialise(const Driver& driver) {

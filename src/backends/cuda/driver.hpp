@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include <cstddef>
 #include <string>
 
 #include "backends/cuda/library.hpp"
@@ -23,11 +24,28 @@
   X(release_context, cuDevicePrimaryCtxRelease, 11000) \
   X(push_context, cuCtxPushCurrent, 4000)              \
   X(pop_context, cuCtxPopCurrent, 4000)                \
+  X(synchronize_context, cuCtxSynchronize, 2000)       \
+  X(can_reach_peer, cuDeviceCanAccessPeer, 4000)       \
+  X(enable_peer, cuCtxEnablePeerAccess, 4000)          \
   X(allocate, cuMemAlloc, 3020)                        \
   X(free, cuMemFree, 3020)                             \
+  X(allocate_managed, cuMemAllocManaged, 6000)         \
+  X(allocate_pinned, cuMemHostAlloc, 2020)             \
+  X(free_pinned, cuMemFreeHost, 2000)                  \
+  X(lock_pages, cuMemHostRegister, 6050)               \
+  X(unlock_pages, cuMemHostUnregister, 4000)           \
+  X(device_address, cuMemHostGetDevicePointer, 3020)   \
+  X(pointer_attributes, cuPointerGetAttributes, 7000)  \
   X(upload, cuMemcpyHtoDAsync, 3020)                   \
   X(download, cuMemcpyDtoHAsync, 3020)                 \
   X(copy, cuMemcpyDtoDAsync, 3020)                     \
+  X(copy_any, cuMemcpyAsync, 4000)                     \
+  X(copy_peer, cuMemcpyPeerAsync, 4000)                \
+  X(copy_rows, cuMemcpy2DAsync, 3020)                  \
+  X(fill_8, cuMemsetD8Async, 3020)                     \
+  X(fill_16, cuMemsetD16Async, 3020)                   \
+  X(fill_32, cuMemsetD32Async, 3020)                   \
+  X(stream_context, cuStreamGetCtx, 9020)              \
   X(create_stream, cuStreamCreate, 2000)               \
   X(destroy_stream, cuStreamDestroy, 4000)             \
   X(synchronize_stream, cuStreamSynchronize, 2000)     \
@@ -35,9 +53,13 @@
   X(create_event, cuEventCreate, 2000)                 \
   X(destroy_event, cuEventDestroy, 4000)               \
   X(record_event, cuEventRecord, 2000)                 \
+  X(query_event, cuEventQuery, 2000)                   \
+  X(synchronize_event, cuEventSynchronize, 2000)       \
   X(load_module, cuModuleLoadData, 2000)               \
   X(unload_module, cuModuleUnload, 2000)               \
   X(find_function, cuModuleGetFunction, 2000)          \
+  X(function_attribute, cuFuncGetAttribute, 2020)      \
+  X(set_function_attribute, cuFuncSetAttribute, 9000)  \
   X(launch, cuLaunchKernel, 4000)
 
 namespace kiln::cuda {
@@ -62,6 +84,9 @@ struct Driver {
 #define KILN_DECLARE(member, name, version) Function<PFN_##name##_v##version> member{#name};
   KILN_CUDA_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE
+  /// Null before CUDA 12.4, whose headers are the first to give its type.
+  Function<CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*)> parameter{
+      "cuFuncGetParamInfo"};
 };
 
 /// "12.4" for 12040.

@@ -47,6 +47,19 @@ codegen::Target target_of(const Driver& driver, CUdevice device) {
               std::min(static_shared_bytes, get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK))};
 }
 
+backend::Limits limits_of(const Driver& driver, CUdevice device) {
+  const auto get = [&](CUdevice_attribute name) { return attribute(driver, device, name); };
+  return {
+      .group_size = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .local_bytes = std::max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                              get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
+      .group_extents = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                        get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                        get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .groups = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                 get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)}};
+}
+
 Hardware inspect(const Driver& driver, int ordinal) {
   CUdevice device = 0;
   query(driver, driver.device, &device, ordinal);
@@ -54,14 +67,24 @@ Hardware inspect(const Driver& driver, int ordinal) {
   query(driver, driver.device_name, name.data(), static_cast<int>(name.size() - 1), device);
   std::size_t memory_bytes = 0;
   query(driver, driver.device_memory, &memory_bytes, device);
-  const int major = attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-  const int minor = attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  return {.device = device,
-          .architecture = (major * 10) + minor,
-          .description = {.name = name.data(),
-                          .target = target_of(driver, device),
-                          .is_gpu = true,
-                          .memory_bytes = static_cast<std::int64_t>(memory_bytes)}};
+  const auto get = [&](CUdevice_attribute name) { return attribute(driver, device, name); };
+  const int major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  const int minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  return {
+      .device = device,
+      .ordinal = ordinal,
+      .architecture = (major * 10) + minor,
+      .shares_managed_memory = get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
+      .largest_pitch = get(CU_DEVICE_ATTRIBUTE_MAX_PITCH),
+      .description = {.name = name.data(),
+                      .target = target_of(driver, device),
+                      .is_gpu = true,
+                      .has_unified_memory = true,
+                      .has_addresses = true,
+                      .reaches_host_memory = get(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
+                      .widest_fill = 4,
+                      .memory_bytes = static_cast<std::int64_t>(memory_bytes),
+                      .limits = limits_of(driver, device)}};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Lists the driver's devices, with what they can do.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "backends/cuda/driver.hpp"
@@ -10,7 +11,11 @@ namespace kiln::cuda {
 
 struct Hardware {
   CUdevice device = 0;
+  int ordinal = 0;
   int architecture = 0;  ///< 86 is compute capability 8.6.
+  /// Whether the host may touch managed memory while kernels run.
+  bool shares_managed_memory = false;
+  std::int64_t largest_pitch = 0;
   /// All but its `compiler`.
   backend::Description description;
 };

@@ -1,11 +1,14 @@
 // The CUDA backend: each device uses its primary context, retained on first use.
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "backends/cuda/block.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/context.hpp"
 #include "backends/cuda/driver.hpp"
@@ -32,26 +35,30 @@ class Device final : public backend::Device {
 
   const backend::Description& description() const override { return hardware_.description; }
 
-  backend::Memory allocate(std::int64_t bytes) override {
-    Context& owner = *context();
-    const Context::Scope scope(owner);
-    CUdeviceptr address = 0;
-    const CUresult status = owner.driver().allocate.call(&address, bytes);
-    if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
-    owner.check(status, owner.driver().allocate.name);
-    return reinterpret_cast<backend::Memory>(address);
+  std::unique_ptr<backend::Block> allocate(std::int64_t bytes, backend::Kind kind) override {
+    return allocate_block(context(), hardware_, bytes, kind);
   }
 
-  // cuMemFree need not wait for queued work, but the runtime has.
-  void free(backend::Memory memory, std::int64_t /*bytes*/) noexcept override {
-    context_->release(context_->driver().free, reinterpret_cast<CUdeviceptr>(memory));
+  std::optional<backend::Allocation> identify(const void* address) override {
+    return cuda::identify(hardware_, address);
+  }
+  std::unique_ptr<backend::Block> adopt(void* address, std::int64_t bytes) override {
+    return adopt_address(context(), hardware_, address, bytes);
+  }
+  std::unique_ptr<backend::Block> share(void* host, std::int64_t bytes, bool is_writable) override {
+    return share_host_memory(context(), hardware_, host, bytes, is_writable);
+  }
+
+  bool connect(backend::Device& other) override {
+    auto* peer = dynamic_cast<Device*>(&other);
+    return peer != nullptr && reach(*peer) && peer->reach(*this);
   }
 
   std::unique_ptr<backend::Kernel> compile(const codegen::Source& source,
                                            std::string* binary) override {
     context()->check_usable();
     std::string image = compiler_->compile(source.text, recipe_);
-    auto kernel = std::make_unique<Kernel>(context(), image, source.group_size);
+    auto kernel = std::make_unique<Kernel>(context(), image, source, description().limits);
     if (binary != nullptr) *binary = std::move(image);
     return kernel;
   }
@@ -59,14 +66,44 @@ class Device final : public backend::Device {
   // The driver is given no size, and the copy aligns and terminates what it reads.
   std::unique_ptr<backend::Kernel> load(const codegen::Source& source,
                                         std::string_view binary) override {
-    return std::make_unique<Kernel>(context(), std::string(binary), source.group_size);
+    return std::make_unique<Kernel>(context(), std::string(binary), source, description().limits);
   }
 
   std::unique_ptr<backend::Queue> create_queue() override {
-    return std::make_unique<Queue>(context());
+    return std::make_unique<Queue>(context(), hardware_);
+  }
+  std::unique_ptr<backend::Queue> borrow_queue(void* handle) override {
+    return std::make_unique<Queue>(context(), hardware_, static_cast<CUstream>(handle));
+  }
+
+  backend::NativeDevice native() override { return {context()->handle(), hardware_.device}; }
+
+  void with_context(const std::function<void()>& work) override {
+    const Context::Scope scope(*context());
+    work();
   }
 
  private:
+  /// Gives this device access to the peer's memory, if it can have it.
+  bool reach(Device& peer) {
+    const CUdevice other = peer.hardware_.device;
+    if (other == hardware_.device) return true;
+    const std::scoped_lock lock(peers_mutex_);
+    if (const auto known = peers_.find(other); known != peers_.end()) return known->second;
+    Context& own = *context();
+    const Context::Scope scope(own);
+    int is_possible = 0;
+    own.call(own.driver().can_reach_peer, &is_possible, hardware_.device, other);
+    if (is_possible == 0) return peers_[other] = false;
+    const CUresult status = own.driver().enable_peer.call(peer.context()->handle(), 0);
+    if (status == CUDA_ERROR_TOO_MANY_PEERS) return peers_[other] = false;
+    // Another library may have been first.
+    if (status != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+      own.check(status, own.driver().enable_peer.name);
+    }
+    return peers_[other] = true;
+  }
+
   const std::shared_ptr<Context>& context() {
     const std::scoped_lock lock(mutex_);
     if (!context_) context_ = std::make_shared<Context>(Driver::instance(), hardware_.device, id_);
@@ -79,6 +116,8 @@ class Device final : public backend::Device {
   Recipe recipe_;
   std::mutex mutex_;
   std::shared_ptr<Context> context_;  ///< Once set, it never changes.
+  std::mutex peers_mutex_;
+  std::map<CUdevice, bool> peers_;
 };
 
 backend::Backend open() {

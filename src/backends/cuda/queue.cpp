@@ -1,12 +1,11 @@
-// Queues copies and launches. Every copy names the stream, as no other is ordered with it.
+// Creates or borrows a stream, and marks points in it.
 #include "backends/cuda/queue.hpp"
 
-#include <array>
-#include <cstddef>
-#include <limits>
+#include <atomic>
 #include <utility>
 
 #include "backends/cuda/kernel.hpp"
+#include "backends/cuda/transfer.hpp"
 #include "core/format.hpp"
 
 namespace kiln::cuda {
@@ -14,81 +13,112 @@ namespace {
 
 using backend::Location;
 
-constexpr std::int64_t max_groups = std::numeric_limits<std::int32_t>::max();
-
 class Event final : public backend::Event {
  public:
   explicit Event(EventHandle event) : event_(std::move(event)) {}
   CUevent handle() const { return event_.get(); }
 
+  bool has_passed() const override {
+    const Context::Scope scope(context());
+    const auto& query = context().driver().query_event;
+    const CUresult status = query.call(handle());
+    if (status != CUDA_ERROR_NOT_READY) context().check(status, query.name);
+    return status == CUDA_SUCCESS;
+  }
+
+  void synchronize() const override {
+    const Context::Scope scope(context());
+    context().call(context().driver().synchronize_event, handle());
+  }
+
  private:
+  Context& context() const { return *event_.get_deleter().context; }
+
   EventHandle event_;
 };
 
-CUdeviceptr address_of(Location location) {
-  return reinterpret_cast<CUdeviceptr>(location.memory) + location.offset;
+/// Unlike a thread's id, it is never given to another.
+std::uint64_t thread_number() {
+  static std::atomic<std::uint64_t> count = 0;
+  thread_local const std::uint64_t number = ++count;
+  return number;
 }
+
+backend::Rectangle one_row(std::int64_t bytes) { return {.row_bytes = bytes, .rows = 1}; }
 
 }  // namespace
 
-Queue::Queue(const std::shared_ptr<Context>& context)
-    : context_(context), driver_(context->driver()), stream_(nullptr, {context}) {
+Queue::Queue(const std::shared_ptr<Context>& context, const Hardware& hardware)
+    : context_(context),
+      driver_(context->driver()),
+      largest_pitch_(hardware.largest_pitch),
+      owned_(nullptr, {context}) {
   const Context::Scope scope(*context_);
-  CUstream created = nullptr;
-  context_->call(driver_.create_stream, &created, CU_STREAM_NON_BLOCKING);
-  stream_.reset(created);
-  context_->add_stream(created);
+  context_->call(driver_.create_stream, &stream_, CU_STREAM_NON_BLOCKING);
+  owned_.reset(stream_);
+  context_->add_stream(stream_);
 }
 
-Queue::~Queue() { context_->remove_stream(stream_.get()); }
+Queue::Queue(const std::shared_ptr<Context>& context, const Hardware& hardware, CUstream stream)
+    : context_(context),
+      driver_(context->driver()),
+      largest_pitch_(hardware.largest_pitch),
+      owned_(nullptr, {context}),
+      stream_(stream == nullptr || stream == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : stream),
+      borrowing_thread_(stream == CU_STREAM_PER_THREAD ? thread_number() : 0) {
+  const Context::Scope scope(*context_);
+  CUcontext owner = nullptr;
+  context_->call(driver_.stream_context, stream_, &owner);
+  if (owner != context_->handle()) {
+    fail<ValueError>("borrow: the stream is not in the primary context of {}; create it there",
+                     context_->id());
+  }
+  context_->add_stream(stream_);
+}
+
+Queue::~Queue() { context_->remove_stream(stream_); }
+
+CUstream Queue::handle() const {
+  const bool is_borrower = borrowing_thread_ != 0 && borrowing_thread_ == thread_number();
+  return is_borrower ? CU_STREAM_PER_THREAD : stream_;
+}
 
 void Queue::upload(Location destination, const void* source, std::int64_t bytes) {
-  const Context::Scope scope(*context_);
-  context_->call(driver_.upload, address_of(destination), source, bytes, stream_.get());
-  finish_host_copy();
+  upload_rows(destination, source, one_row(bytes));
 }
 
 void Queue::download(void* destination, Location source, std::int64_t bytes) {
-  const Context::Scope scope(*context_);
-  context_->call(driver_.download, destination, address_of(source), bytes, stream_.get());
-  finish_host_copy();
-}
-
-// A copy of pageable memory might be done when it has been queued, but need not be.
-void Queue::finish_host_copy() {
-  const CUresult status = driver_.synchronize_stream.call(stream_.get());
-  // The exception may free the memory, so a wait that failed on a live device is tried again.
-  if (status != CUDA_SUCCESS && !is_sticky(status)) context_->drain();
-  context_->check(status, driver_.synchronize_stream.name);
+  download_rows(destination, source, one_row(bytes));
 }
 
 void Queue::copy(Location destination, Location source, std::int64_t bytes) {
-  const Context::Scope scope(*context_);
-  context_->call(driver_.copy, address_of(destination), address_of(source), bytes, stream_.get());
+  copy_rows(destination, source, one_row(bytes));
+}
+
+void Queue::upload_rows(Location destination, const void* source, const backend::Rectangle& shape) {
+  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+}
+
+void Queue::download_rows(void* destination, Location source, const backend::Rectangle& shape) {
+  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+}
+
+void Queue::copy_rows(Location destination, Location source, const backend::Rectangle& shape) {
+  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+}
+
+void Queue::fill(Location destination, std::span<const std::byte> pattern, std::int64_t bytes) {
+  Transfer(*context_, handle()).fill(Side(destination), pattern, bytes);
 }
 
 void Queue::launch(const backend::Kernel& kernel, codegen::Grid grid,
                    std::span<const Location> buffers, std::span<const std::uint64_t> scalars) {
-  if (grid.groups > max_groups) {
-    fail<DeviceError>("launch: {} groups are too many; CUDA allows {}", grid.groups, max_groups);
-  }
-  // The driver copies from each slot as many low bytes as the kernel's parameter has.
-  std::array<std::uint64_t, backend::max_arguments> slots;
-  std::array<void*, backend::max_arguments> arguments;
-  std::size_t count = 0;
-  const auto add = [&](std::uint64_t value) {
-    slots[count] = value;
-    arguments[count] = &slots[count];
-    ++count;
-  };
-  for (const Location& buffer : buffers) add(address_of(buffer));
-  for (const std::uint64_t scalar : scalars) add(scalar);
+  static_cast<const Kernel&>(kernel).launch(handle(), grid.groups, buffers, scalars);
+}
 
-  const auto& code = static_cast<const Kernel&>(kernel);
-  const Context::Scope scope(*context_);
-  context_->call(driver_.launch, code.function(), static_cast<unsigned>(grid.groups), 1U, 1U,
-                 code.group_size(), 1U, 1U, 0U, stream_.get(),
-                 count == 0 ? nullptr : arguments.data(), nullptr);
+void Queue::launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
+                          std::span<const backend::Argument> arguments) {
+  static_cast<const Kernel&>(kernel).launch_native(handle(), geometry, arguments);
 }
 
 std::unique_ptr<backend::Event> Queue::record() {
@@ -96,19 +126,19 @@ std::unique_ptr<backend::Event> Queue::record() {
   CUevent created = nullptr;
   context_->call(driver_.create_event, &created, CU_EVENT_DISABLE_TIMING);
   EventHandle event(created, {context_});
-  context_->call(driver_.record_event, created, stream_.get());
+  context_->call(driver_.record_event, created, handle());
   return std::make_unique<Event>(std::move(event));
 }
 
 void Queue::wait(const backend::Event& event) {
   const Context::Scope scope(*context_);
-  context_->call(driver_.wait_for_event, stream_.get(), static_cast<const Event&>(event).handle(),
+  context_->call(driver_.wait_for_event, handle(), static_cast<const Event&>(event).handle(),
                  CU_EVENT_WAIT_DEFAULT);
 }
 
 void Queue::synchronize() {
   const Context::Scope scope(*context_);
-  context_->call(driver_.synchronize_stream, stream_.get());
+  context_->call(driver_.synchronize_stream, handle());
 }
 
 }  // namespace kiln::cuda

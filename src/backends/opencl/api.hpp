@@ -32,6 +32,7 @@ using ContextHandle = Owned<cl_context, clReleaseContext>;
 using QueueHandle = Owned<cl_command_queue, clReleaseCommandQueue>;
 using ProgramHandle = Owned<cl_program, clReleaseProgram>;
 using KernelHandle = Owned<cl_kernel, clReleaseKernel>;
+using BufferHandle = Owned<cl_mem, clReleaseMemObject>;
 using EventHandle = Owned<cl_event, clReleaseEvent>;
 
 /// "CL_OUT_OF_RESOURCES (-5)".
@@ -39,6 +40,15 @@ std::string describe(cl_int status);
 
 /// Throws `OutOfMemory` or `DeviceError`, naming the call, unless it succeeded.
 void check(cl_int status, const char* call);
+
+/// The value that a `clGet…Info` function gives for these arguments; zero if it fails.
+template <class T, class Query, class... Arguments>
+T query_value(Query query, Arguments... arguments) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle.
+  const cl_int status = query(arguments..., sizeof(T), static_cast<void*>(&value), nullptr);
+  return status == CL_SUCCESS ? value : T{};
+}
 
 /// The text that a `clGet…Info` function gives for these arguments; empty if it fails.
 template <class Query, class... Arguments>

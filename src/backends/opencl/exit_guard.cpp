@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -25,8 +26,7 @@ Queues& queues() {
 void drain() {
   if (is_forked()) return;
   queues().exiting = true;
-  const std::scoped_lock lock(queues().mutex);
-  for (cl_command_queue queue : queues().live) clFinish(queue);
+  ExitGuard::wait_for_all();
 }
 
 /// Drivers create static objects as they go, and those die before an older `atexit` handler runs.
@@ -52,7 +52,13 @@ ExitGuard::ExitGuard(cl_command_queue queue) : queue_(queue) {
 
 ExitGuard::~ExitGuard() {
   const std::scoped_lock lock(queues().mutex);
-  std::erase(queues().live, queue_);
+  // A user's queue may have been borrowed twice.
+  queues().live.erase(std::ranges::find(queues().live, queue_));
+}
+
+void ExitGuard::wait_for_all() {
+  const std::scoped_lock lock(queues().mutex);
+  for (cl_command_queue queue : queues().live) clFinish(queue);
 }
 
 void ExitGuard::note_work() const {

@@ -17,6 +17,9 @@ class ExitGuard {
   /// Call after queuing work that is not awaited.
   void note_work() const;
 
+  /// Waits for every queue that has a guard.
+  static void wait_for_all();
+
  private:
   cl_command_queue queue_;
 };

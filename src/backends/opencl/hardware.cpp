@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <limits>
 #include <utility>
 
 #include "core/format.hpp"
@@ -12,12 +13,12 @@ namespace kiln::opencl {
 namespace {
 
 constexpr std::size_t preferred_group_size = 256;
+constexpr int widest_fill = 64;
 
 /// Zero if the device's version of OpenCL does not know the property.
 template <class T>
 T property(cl_device_id device, cl_device_info name) {
-  T value{};
-  return clGetDeviceInfo(device, name, sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
+  return query_value<T>(clGetDeviceInfo, device, name);
 }
 
 std::int64_t size_property(cl_device_id device, cl_device_info name) {
@@ -38,28 +39,44 @@ std::vector<Id> list(Query query, Arguments... arguments) {
   return ids;
 }
 
+bool has_extension(cl_device_id device, const char* name) {
+  return text_property(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
 /// Null for a usable device.
 const char* obstacle(cl_device_id device) {
   if (property<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) return "is unavailable";
   if (property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "has no compiler";
   if (property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) return "is big-endian";
   if (text_property(device, CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
-      text_property(device, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos) {
+      !has_extension(device, "cles_khr_int64")) {
     return "has no 64-bit integers";
   }
   return nullptr;
 }
 
-int group_size(cl_device_id device) {
-  std::size_t size =
-      std::min(preferred_group_size, property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
-  std::vector<std::size_t> per_axis(property<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS));
-  if (!per_axis.empty() &&
+backend::Limits limits_of(cl_device_id device) {
+  const auto items =
+      static_cast<std::int64_t>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  backend::Limits limits{.group_size = std::max<std::int64_t>(items, 1),
+                         .local_bytes = size_property(device, CL_DEVICE_LOCAL_MEM_SIZE)};
+  std::vector<std::size_t> per_axis(
+      std::max(3U, property<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)));
+  const cl_int status =
       clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, per_axis.size() * sizeof(std::size_t),
-                      per_axis.data(), nullptr) == CL_SUCCESS) {
-    size = std::min(size, per_axis.front());
+                      per_axis.data(), nullptr);
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto extent = status == CL_SUCCESS ? static_cast<std::int64_t>(per_axis[axis]) : items;
+    limits.group_extents[axis] = std::clamp<std::int64_t>(extent, 1, limits.group_size);
+    // OpenCL states no limit, and drivers count groups in 32 bits.
+    limits.groups[axis] = std::numeric_limits<std::int32_t>::max();
   }
-  return static_cast<int>(std::bit_floor(std::max<std::size_t>(size, 1)));
+  return limits;
+}
+
+int group_size(cl_device_id device) {
+  const auto width = static_cast<std::size_t>(limits_of(device).group_extents[0]);
+  return static_cast<int>(std::bit_floor(std::min(preferred_group_size, width)));
 }
 
 bool has_float_feature(cl_device_id device, cl_device_fp_config feature) {
@@ -72,6 +89,8 @@ codegen::Target target_of(cl_device_id device) {
                backend::max_arguments * sizeof(cl_ulong));
   return {.dialect = codegen::Dialect::opencl,
           .has_float64 = property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+          .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
+                              has_extension(device, "cl_khr_int64_extended_atomics"),
           .argument_bytes = static_cast<int>(argument_bytes),
           .has_fma = has_float_feature(device, CL_FP_FMA),
           .cache_bytes = size_property(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
@@ -80,13 +99,15 @@ codegen::Target target_of(cl_device_id device) {
           .local_bytes = size_property(device, CL_DEVICE_LOCAL_MEM_SIZE)};
 }
 
-bool uses_svm(cl_device_id device) {
+Svm svm_of(cl_device_id device) {
   // Not a setting: it lets the tests reach the path for plain buffers on a device that has SVM.
-  if (std::getenv("KILN_INTERNAL_OPENCL_NO_SVM") != nullptr) return false;
+  if (std::getenv("KILN_INTERNAL_OPENCL_NO_SVM") != nullptr) return Svm::none;
   // Some 1.x drivers answer the query below, though they lack the calls.
-  if (text_property(device, CL_DEVICE_VERSION).starts_with("OpenCL 1.")) return false;
-  return (property<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES) &
-          CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
+  if (text_property(device, CL_DEVICE_VERSION).starts_with("OpenCL 1.")) return Svm::none;
+  const auto abilities = property<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
+  if ((abilities & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) == 0) return Svm::none;
+  if ((abilities & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) == 0) return Svm::coarse;
+  return (abilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) == 0 ? Svm::fine : Svm::system;
 }
 
 Hardware inspect(cl_platform_id platform, cl_device_id device) {
@@ -104,16 +125,24 @@ Hardware inspect(cl_platform_id platform, cl_device_id device) {
   // A simulator claims to be every type at once.
   const auto type = property<cl_device_type>(device, CL_DEVICE_TYPE);
   const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
+  const Svm svm = svm_of(device);
+  const auto alignment_bits = property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN);
   return {.platform = platform,
           .device = device,
           .platform_name = platform_name,
           .description = {.name = name,
                           .target = target_of(device),
                           .is_gpu = is_gpu,
+                          .has_unified_memory = svm != Svm::none,
+                          .has_addresses = svm != Svm::none,
+                          .reaches_host_memory = svm == Svm::system,
+                          .widest_fill = widest_fill,
                           .memory_bytes = size_property(device, CL_DEVICE_GLOBAL_MEM_SIZE),
                           .largest_allocation = size_property(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                          .limits = limits_of(device),
                           .compiler = compiler},
-          .uses_svm = uses_svm(device),
+          .svm = svm,
+          .sub_buffer_alignment = std::max(alignment_bits / 8, 1U),
           .build_options = options};
 }
 

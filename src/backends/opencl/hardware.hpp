@@ -1,6 +1,7 @@
 // Lists the devices of every platform, with what they can do.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,21 @@
 
 namespace kiln::opencl {
 
+/// How much shared virtual memory a device has. Each level includes those before it.
+enum class Svm : std::uint8_t {
+  none,
+  coarse,  ///< The host must map it.
+  fine,
+  system,  ///< All the host's memory is shared.
+};
+
 struct Hardware {
   cl_platform_id platform = nullptr;
   cl_device_id device = nullptr;
   std::string platform_name;
   backend::Description description;
-  /// Whether a `backend::Memory` is an SVM pointer rather than a `cl_mem`.
-  bool uses_svm = false;
+  Svm svm = Svm::none;
+  std::int64_t sub_buffer_alignment = 1;  ///< In bytes.
   std::string build_options;
 };
 

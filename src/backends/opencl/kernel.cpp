@@ -1,66 +1,90 @@
 // Builds programs from source or from binaries, and enqueues their kernels.
 #include "backends/opencl/kernel.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <array>
 
+#include "backends/launch_limits.hpp"
+#include "backends/opencl/arguments.hpp"
+#include "backends/opencl/block.hpp"
 #include "core/format.hpp"
 
 namespace kiln::opencl {
 namespace {
 
-KernelHandle build(const Hardware& hardware, cl_program program) {
-  cl_int status = clBuildProgram(program, 1, &hardware.device, hardware.build_options.c_str(),
-                                 nullptr, nullptr);
-  if (status != CL_SUCCESS) {
-    fail<DeviceError>(
-        "compile: {} cannot build a kernel: {}\n{}", hardware.description.name, describe(status),
-        query_text(clGetProgramBuildInfo, program, hardware.device, CL_PROGRAM_BUILD_LOG));
+backend::Limits limits_of(const Hardware& hardware, cl_kernel kernel) {
+  backend::Limits limits = hardware.description.limits;
+  const auto items = static_cast<std::int64_t>(query_value<std::size_t>(
+      clGetKernelWorkGroupInfo, kernel, hardware.device, CL_KERNEL_WORK_GROUP_SIZE));
+  const auto own_bytes = static_cast<std::int64_t>(query_value<cl_ulong>(
+      clGetKernelWorkGroupInfo, kernel, hardware.device, CL_KERNEL_LOCAL_MEM_SIZE));
+  if (items > 0) limits.group_size = std::min(limits.group_size, items);
+  // Some drivers build such a kernel, and abort when it is launched.
+  if (own_bytes > limits.local_bytes) {
+    fail<DeviceError>("compile: a kernel has {} bytes of local memory, and {} allows {}", own_bytes,
+                      hardware.description.name, limits.local_bytes);
   }
-  KernelHandle kernel(clCreateKernel(program, codegen::entry_point, &status));
-  check(status, "clCreateKernel");
-  return kernel;
+  limits.local_bytes -= own_bytes;
+  return limits;
 }
 
 }  // namespace
 
-ProgramHandle program_from_source(cl_context context, const std::string& text) {
-  const char* start = text.c_str();
+Kernel::Kernel(Context& context, const codegen::Source& source) {
+  const char* start = source.text.c_str();
   cl_int status = CL_SUCCESS;
-  ProgramHandle program(clCreateProgramWithSource(context, 1, &start, nullptr, &status));
+  program_.reset(clCreateProgramWithSource(context.handle(), 1, &start, nullptr, &status));
   check(status, "clCreateProgramWithSource");
-  return program;
+  build(context.hardware(), source);
+  if (!source.native_entry.empty()) parameters_ = describe_parameters(kernel_.get());
 }
 
-ProgramHandle program_from_binary(cl_context context, cl_device_id device,
-                                  std::string_view binary) {
+Kernel::Kernel(Context& context, const codegen::Source& source, std::string_view binary) {
+  const std::size_t end = binary.find('\n');
+  if (end == std::string_view::npos) fail<DeviceError>("load: the binary is damaged");
+  parameters_ = binary.substr(0, end);
+  binary.remove_prefix(end + 1);
   const auto* start = reinterpret_cast<const unsigned char*>(binary.data());
   const std::size_t size = binary.size();
   cl_int status = CL_SUCCESS;
-  ProgramHandle program(
-      clCreateProgramWithBinary(context, 1, &device, &size, &start, nullptr, &status));
+  program_.reset(clCreateProgramWithBinary(context.handle(), 1, &context.hardware().device, &size,
+                                           &start, nullptr, &status));
   check(status, "clCreateProgramWithBinary");
-  return program;
+  build(context.hardware(), source);
 }
 
-Kernel::Kernel(const Hardware& hardware, ProgramHandle program, const codegen::Source& source)
-    : program_(std::move(program)),
-      kernel_(build(hardware, program_.get())),
-      uses_svm_(hardware.uses_svm),
-      group_size_(static_cast<std::size_t>(source.group_size)),
-      scalar_bytes_(source.scalar_bytes) {}
+void Kernel::build(const Hardware& hardware, const codegen::Source& source) {
+  const bool is_native = !source.native_entry.empty();
+  name_ = is_native ? source.native_entry : codegen::entry_point;
+  const std::string options = hardware.build_options + (is_native ? " -cl-kernel-arg-info" : "");
+  cl_int status =
+      clBuildProgram(program_.get(), 1, &hardware.device, options.c_str(), nullptr, nullptr);
+  if (status != CL_SUCCESS) {
+    fail<DeviceError>(
+        "compile: {} cannot build a kernel: {}\n{}", hardware.description.name, describe(status),
+        query_text(clGetProgramBuildInfo, program_.get(), hardware.device, CL_PROGRAM_BUILD_LOG));
+  }
+  kernel_.reset(clCreateKernel(program_.get(), name_.c_str(), &status));
+  if (status == CL_INVALID_KERNEL_NAME) {
+    fail<DeviceError>("compile: the source has no kernel \"{}\"; it has \"{}\"", name_,
+                      query_text(clGetProgramInfo, program_.get(), CL_PROGRAM_KERNEL_NAMES));
+  }
+  check(status, "clCreateKernel");
+  limits_ = limits_of(hardware, kernel_.get());
+  group_size_ = static_cast<std::size_t>(source.group_size);
+  scalar_bytes_ = source.scalar_bytes;
+  sub_buffer_alignment_ = hardware.sub_buffer_alignment;
+}
 
 std::string Kernel::binary() const {
-  std::size_t size = 0;
-  if (clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr) !=
-          CL_SUCCESS ||
-      size == 0) {
-    return {};
-  }
+  const auto size =
+      query_value<std::size_t>(clGetProgramInfo, program_.get(), CL_PROGRAM_BINARY_SIZES);
+  if (size == 0) return {};
   std::string binary(size, '\0');
   char* destination = binary.data();
   const cl_int status = clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof(destination),
                                          static_cast<void*>(&destination), nullptr);
-  return status == CL_SUCCESS ? binary : std::string();
+  return status == CL_SUCCESS ? parameters_ + '\n' + binary : std::string();
 }
 
 void Kernel::enqueue(cl_command_queue queue, std::int64_t groups,
@@ -76,18 +100,48 @@ void Kernel::enqueue(cl_command_queue queue, std::int64_t groups,
     check(clSetKernelArg(kernel_.get(), index++, size, value), "clSetKernelArg");
   };
   for (const backend::Location& buffer : buffers) {
-    if (uses_svm_) {
-      check(clSetKernelArgSVMPointer(kernel_.get(), index++, buffer.memory),
+    const Place place(buffer);
+    if (place.storage.svm() != nullptr) {
+      check(clSetKernelArgSVMPointer(kernel_.get(), index++, place.storage.svm()),
             "clSetKernelArgSVMPointer");
     } else {
-      set_next(static_cast<const void*>(&buffer.memory), sizeof(buffer.memory));
+      const void* handle = place.storage.buffer();
+      set_next(static_cast<const void*>(&handle), sizeof(handle));
     }
-    set_next(&buffer.offset, sizeof(buffer.offset));
+    set_next(&place.offset, sizeof(place.offset));
   }
   for (std::size_t i = 0; i < scalars.size(); ++i) set_next(&scalars[i], scalar_bytes_[i]);
-  check(clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &items, &group_size_, 0, nullptr,
-                               nullptr),
-        "clEnqueueNDRangeKernel");
+  const cl_int status = clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &items,
+                                               &group_size_, 0, nullptr, nullptr);
+  if (status != CL_SUCCESS && group_size_ > static_cast<std::size_t>(limits_.group_size)) {
+    fail<DeviceError>("launch: a group has {} items, and the device allows {} for this kernel: {}",
+                      group_size_, limits_.group_size, describe(status));
+  }
+  check(status, "clEnqueueNDRangeKernel");
+}
+
+void Kernel::enqueue_native(cl_command_queue queue, const backend::Geometry& geometry,
+                            std::span<const backend::Argument> arguments) const {
+  backend::check_geometry(name_, limits_, geometry);
+  backend::checked_local_bytes(name_, limits_, arguments);
+  check_arguments(name_, parameters_, arguments);
+  std::array<std::size_t, 3> group_size{};
+  std::array<std::size_t, 3> items{};
+  for (int axis = 0; axis < 3; ++axis) {
+    group_size[axis] = geometry.group_size[axis];
+    items[axis] = group_size[axis] * geometry.groups[axis];
+  }
+  const std::scoped_lock lock(arguments_mutex_);
+  const std::vector<BufferHandle> sub_buffers =
+      set_arguments(name_, kernel_.get(), arguments, sub_buffer_alignment_);
+  const cl_int status =
+      clEnqueueNDRangeKernel(queue, kernel_.get(), geometry.axes, nullptr, items.data(),
+                             group_size.data(), 0, nullptr, nullptr);
+  if (status == CL_INVALID_WORK_GROUP_SIZE) {
+    fail<ValueError>("launch: {} does not take groups of ({}, {}, {}); see its attributes", name_,
+                     group_size[0], group_size[1], group_size[2]);
+  }
+  check(status, "clEnqueueNDRangeKernel");
 }
 
 }  // namespace kiln::opencl

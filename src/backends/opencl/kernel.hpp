@@ -9,33 +9,41 @@
 #include <vector>
 
 #include "backends/opencl/api.hpp"
-#include "backends/opencl/hardware.hpp"
+#include "backends/opencl/context.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::opencl {
 
-ProgramHandle program_from_source(cl_context context, const std::string& text);
-ProgramHandle program_from_binary(cl_context context, cl_device_id device, std::string_view binary);
-
 /// The driver keeps what queued launches need, so this may be destroyed before they run.
 class Kernel final : public backend::Kernel {
  public:
-  /// Builds the program. Throws `DeviceError` with the compiler's log if that fails.
-  Kernel(const Hardware& hardware, ProgramHandle program, const codegen::Source& source);
+  /// Throws `DeviceError` with the compiler's log if the text is refused.
+  Kernel(Context& context, const codegen::Source& source);
+  Kernel(Context& context, const codegen::Source& source, std::string_view binary);
 
   /// Empty if the driver gives none.
   std::string binary() const;
+  backend::Limits limits() const override { return limits_; }
 
   void enqueue(cl_command_queue queue, std::int64_t groups,
                std::span<const backend::Location> buffers,
                std::span<const std::uint64_t> scalars) const;
+  void enqueue_native(cl_command_queue queue, const backend::Geometry& geometry,
+                      std::span<const backend::Argument> arguments) const;
 
  private:
+  void build(const Hardware& hardware, const codegen::Source& source);
+
   ProgramHandle program_;
   KernelHandle kernel_;
-  bool uses_svm_;
-  std::size_t group_size_;
+  std::string name_;
+  backend::Limits limits_;
+  std::size_t group_size_ = 1;
   std::vector<std::uint8_t> scalar_bytes_;
+  /// Of a native kernel, as `describe_parameters` gives them. The binary starts with them, since a
+  /// driver need not describe a program that it has loaded.
+  std::string parameters_;
+  std::int64_t sub_buffer_alignment_ = 1;
   /// A kernel object holds one set of arguments, from the first being set until it is enqueued.
   mutable std::mutex arguments_mutex_;
 };

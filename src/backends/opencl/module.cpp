@@ -1,15 +1,15 @@
 // The OpenCL backend: each device has a context of its own, created on first use.
-#include <array>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "backends/opencl/api.hpp"
+#include "backends/opencl/block.hpp"
+#include "backends/opencl/context.hpp"
 #include "backends/opencl/hardware.hpp"
 #include "backends/opencl/kernel.hpp"
 #include "backends/opencl/queue.hpp"
-#include "core/format.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::opencl {
@@ -17,69 +17,57 @@ namespace {
 
 class Device final : public backend::Device {
  public:
-  explicit Device(Hardware hardware) : hardware_(std::move(hardware)) {}
+  explicit Device(Hardware hardware) : context_(std::move(hardware)) {}
 
-  const backend::Description& description() const override { return hardware_.description; }
-
-  // Both kinds are aligned for the largest built-in type, which has at least 64 bytes.
-  backend::Memory allocate(std::int64_t bytes) override {
-    if (hardware_.uses_svm) return clSVMAlloc(context(), CL_MEM_READ_WRITE, bytes, 0);
-    cl_int status = CL_SUCCESS;
-    cl_mem buffer = clCreateBuffer(context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
-        status == CL_OUT_OF_HOST_MEMORY) {
-      return nullptr;
-    }
-    check(status, "clCreateBuffer");
-    return buffer;
+  const backend::Description& description() const override {
+    return context_.hardware().description;
   }
 
-  // clSVMFree does not wait for queued work, but the runtime has.
-  void free(backend::Memory memory, std::int64_t /*bytes*/) noexcept override {
-    if (is_forked()) return;
-    if (hardware_.uses_svm) {
-      clSVMFree(context_.get(), memory);
-    } else {
-      clReleaseMemObject(static_cast<cl_mem>(memory));
-    }
+  std::unique_ptr<backend::Block> allocate(std::int64_t bytes, backend::Kind kind) override {
+    return allocate_block(context_, bytes, kind);
+  }
+
+  std::optional<backend::Allocation> identify(const void* address) override {
+    const auto storage = context_.allocations.find(address, 1);
+    if (!storage) return std::nullopt;
+    return backend::Allocation{storage->kind(), storage->svm(), storage->bytes()};
+  }
+  std::unique_ptr<backend::Block> adopt(void* address, std::int64_t bytes) override {
+    return adopt_address(context_, address, bytes);
+  }
+  std::unique_ptr<backend::Block> adopt_buffer(void* handle, std::int64_t bytes) override {
+    return opencl::adopt_buffer(context_, static_cast<cl_mem>(handle), bytes);
+  }
+  std::unique_ptr<backend::Block> share(void* host, std::int64_t bytes, bool is_writable) override {
+    return share_host_memory(context_, host, bytes, is_writable);
   }
 
   std::unique_ptr<backend::Kernel> compile(const codegen::Source& source,
                                            std::string* binary) override {
-    auto kernel =
-        std::make_unique<Kernel>(hardware_, program_from_source(context(), source.text), source);
+    auto kernel = std::make_unique<Kernel>(context_, source);
     if (binary != nullptr) *binary = kernel->binary();
     return kernel;
   }
 
   std::unique_ptr<backend::Kernel> load(const codegen::Source& source,
                                         std::string_view binary) override {
-    return std::make_unique<Kernel>(
-        hardware_, program_from_binary(context(), hardware_.device, binary), source);
+    return std::make_unique<Kernel>(context_, source, binary);
   }
 
   std::unique_ptr<backend::Queue> create_queue() override {
-    return std::make_unique<Queue>(hardware_, context());
+    return std::make_unique<Queue>(context_, context_.create_queue());
+  }
+  std::unique_ptr<backend::Queue> borrow_queue(void* handle) override {
+    return std::make_unique<Queue>(context_,
+                                   context_.retain_queue(static_cast<cl_command_queue>(handle)));
+  }
+
+  backend::NativeDevice native() override {
+    return {context_.handle(), reinterpret_cast<std::intptr_t>(context_.hardware().device)};
   }
 
  private:
-  cl_context context() {
-    check_not_forked();
-    const std::scoped_lock lock(mutex_);
-    if (!context_) {
-      const std::array<cl_context_properties, 3> properties{
-          CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware_.platform), 0};
-      cl_int status = CL_SUCCESS;
-      context_.reset(
-          clCreateContext(properties.data(), 1, &hardware_.device, nullptr, nullptr, &status));
-      check(status, "clCreateContext");
-    }
-    return context_.get();
-  }
-
-  Hardware hardware_;
-  std::mutex mutex_;
-  ContextHandle context_;
+  Context context_;
 };
 
 backend::Backend open() {

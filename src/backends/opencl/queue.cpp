@@ -1,9 +1,12 @@
-// Enqueues copies and launches. The host reaches SVM only by copies, so nothing is ever mapped.
+// Enqueues copies, fills and launches. Naming a `Place` takes its memory back from the host.
 #include "backends/opencl/queue.hpp"
 
+#include <array>
 #include <cstddef>
+#include <tuple>
 #include <utility>
 
+#include "backends/opencl/block.hpp"
 #include "backends/opencl/kernel.hpp"
 
 namespace kiln::opencl {
@@ -17,24 +20,50 @@ constexpr std::uint64_t batch_size = 256;
 
 class Event final : public backend::Event {
  public:
-  explicit Event(EventHandle event) : event_(std::move(event)) {}
+  Event(EventHandle event, cl_context context) : event_(std::move(event)), context_(context) {}
   cl_event handle() const { return event_.get(); }
+  cl_context context() const { return context_; }
+
+  bool has_passed() const override {
+    check_not_forked();
+    cl_int state = CL_QUEUED;
+    check(
+        clGetEventInfo(handle(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, nullptr),
+        "clGetEventInfo");
+    if (state < 0) check(state, "a queued command");
+    return state == CL_COMPLETE;
+  }
+
+  void synchronize() const override {
+    check_not_forked();
+    cl_event event = handle();
+    check(clWaitForEvents(1, &event), "clWaitForEvents");
+  }
 
  private:
   EventHandle event_;
+  cl_context context_;
 };
 
-std::byte* svm_address(Location location) {
-  return static_cast<std::byte*>(location.memory) + location.offset;
+/// An event of `context` that passes with one of another, for which no queue could wait.
+EventHandle relay(cl_event foreign, cl_context context) {
+  cl_int status = CL_SUCCESS;
+  EventHandle own(clCreateUserEvent(context, &status));
+  check(status, "clCreateUserEvent");
+  check(clRetainEvent(own.get()), "clRetainEvent");
+  EventHandle for_callback(own.get());
+  const auto pass = [](cl_event /*foreign*/, cl_int state, void* data) {
+    const EventHandle event(static_cast<cl_event>(data));
+    clSetUserEventStatus(event.get(), state < 0 ? state : CL_COMPLETE);
+  };
+  check(clSetEventCallback(foreign, CL_COMPLETE, pass, own.get()), "clSetEventCallback");
+  std::ignore = for_callback.release();
+  return own;
 }
 
-cl_mem buffer_of(Location location) { return static_cast<cl_mem>(location.memory); }
-
-QueueHandle create_queue(cl_context context, cl_device_id device) {
-  cl_int status = CL_SUCCESS;
-  QueueHandle queue(clCreateCommandQueue(context, device, 0, &status));
-  check(status, "clCreateCommandQueue");
-  return queue;
+/// Three sizes, of which the first counts bytes.
+std::array<std::size_t, 3> triple(std::int64_t x, std::int64_t y, std::int64_t z) {
+  return {static_cast<std::size_t>(x), static_cast<std::size_t>(y), static_cast<std::size_t>(z)};
 }
 
 void copy_svm(cl_command_queue queue, cl_bool blocking, void* destination, const void* source,
@@ -43,12 +72,26 @@ void copy_svm(cl_command_queue queue, cl_bool blocking, void* destination, const
         "clEnqueueSVMMemcpy");
 }
 
+void write(cl_command_queue queue, cl_bool blocking, const Place& to, const void* source,
+           std::int64_t bytes) {
+  if (to.svm() != nullptr) return copy_svm(queue, blocking, to.svm(), source, bytes);
+  check(clEnqueueWriteBuffer(queue, to.storage.buffer(), blocking, to.offset, bytes, source, 0,
+                             nullptr, nullptr),
+        "clEnqueueWriteBuffer");
+}
+
+void read(cl_command_queue queue, cl_bool blocking, void* destination, const Place& from,
+          std::int64_t bytes) {
+  if (from.svm() != nullptr) return copy_svm(queue, blocking, destination, from.svm(), bytes);
+  check(clEnqueueReadBuffer(queue, from.storage.buffer(), blocking, from.offset, bytes, destination,
+                            0, nullptr, nullptr),
+        "clEnqueueReadBuffer");
+}
+
 }  // namespace
 
-Queue::Queue(const Hardware& hardware, cl_context context)
-    : queue_(create_queue(context, hardware.device)),
-      exit_guard_(queue_.get()),
-      uses_svm_(hardware.uses_svm) {}
+Queue::Queue(Context& context, QueueHandle queue)
+    : context_(context.handle()), queue_(std::move(queue)), exit_guard_(queue_.get()) {}
 
 cl_command_queue Queue::handle() const {
   check_not_forked();
@@ -56,32 +99,76 @@ cl_command_queue Queue::handle() const {
 }
 
 void Queue::upload(Location destination, const void* source, std::int64_t bytes) {
-  if (uses_svm_) {
-    copy_svm(handle(), CL_TRUE, svm_address(destination), source, bytes);
-  } else {
-    check(clEnqueueWriteBuffer(handle(), buffer_of(destination), CL_TRUE, destination.offset, bytes,
-                               source, 0, nullptr, nullptr),
-          "clEnqueueWriteBuffer");
-  }
+  write(handle(), CL_TRUE, Place(destination), source, bytes);
 }
 
 void Queue::download(void* destination, Location source, std::int64_t bytes) {
-  if (uses_svm_) {
-    copy_svm(handle(), CL_TRUE, destination, svm_address(source), bytes);
-  } else {
-    check(clEnqueueReadBuffer(handle(), buffer_of(source), CL_TRUE, source.offset, bytes,
-                              destination, 0, nullptr, nullptr),
-          "clEnqueueReadBuffer");
-  }
+  read(handle(), CL_TRUE, destination, Place(source), bytes);
 }
 
 void Queue::copy(Location destination, Location source, std::int64_t bytes) {
-  if (uses_svm_) {
-    copy_svm(handle(), CL_FALSE, svm_address(destination), svm_address(source), bytes);
+  cl_command_queue queue = handle();
+  const Place to(destination);
+  const Place from(source);
+  if (to.svm() != nullptr && from.svm() != nullptr) {
+    copy_svm(queue, CL_FALSE, to.svm(), from.svm(), bytes);
+  } else if (!from.has_buffer()) {
+    write(queue, CL_FALSE, to, from.svm(), bytes);
+  } else if (!to.has_buffer()) {
+    read(queue, CL_FALSE, to.svm(), from, bytes);
   } else {
-    check(clEnqueueCopyBuffer(handle(), buffer_of(source), buffer_of(destination), source.offset,
-                              destination.offset, bytes, 0, nullptr, nullptr),
+    check(clEnqueueCopyBuffer(queue, from.storage.buffer(), to.storage.buffer(), from.offset,
+                              to.offset, bytes, 0, nullptr, nullptr),
           "clEnqueueCopyBuffer");
+  }
+  start_and_throttle();
+}
+
+void Queue::upload_rows(Location destination, const void* source, const backend::Rectangle& shape) {
+  const Place to(destination);
+  if (!to.has_buffer()) return backend::Queue::upload_rows(destination, source, shape);
+  check(clEnqueueWriteBufferRect(
+            handle(), to.storage.buffer(), CL_TRUE, triple(to.offset, 0, 0).data(),
+            triple(0, 0, 0).data(), triple(shape.row_bytes, shape.rows, 1).data(),
+            shape.destination_pitch, 0, shape.source_pitch, 0, source, 0, nullptr, nullptr),
+        "clEnqueueWriteBufferRect");
+}
+
+void Queue::download_rows(void* destination, Location source, const backend::Rectangle& shape) {
+  const Place from(source);
+  if (!from.has_buffer()) return backend::Queue::download_rows(destination, source, shape);
+  check(clEnqueueReadBufferRect(handle(), from.storage.buffer(), CL_TRUE,
+                                triple(from.offset, 0, 0).data(), triple(0, 0, 0).data(),
+                                triple(shape.row_bytes, shape.rows, 1).data(), shape.source_pitch,
+                                0, shape.destination_pitch, 0, destination, 0, nullptr, nullptr),
+        "clEnqueueReadBufferRect");
+}
+
+void Queue::copy_rows(Location destination, Location source, const backend::Rectangle& shape) {
+  const Place to(destination);
+  const Place from(source);
+  // Within one buffer, a driver refuses unequal pitches and may take interleaved rows to overlap.
+  if (!to.has_buffer() || !from.has_buffer() || &to.storage == &from.storage) {
+    return backend::Queue::copy_rows(destination, source, shape);
+  }
+  check(clEnqueueCopyBufferRect(handle(), from.storage.buffer(), to.storage.buffer(),
+                                triple(from.offset, 0, 0).data(), triple(to.offset, 0, 0).data(),
+                                triple(shape.row_bytes, shape.rows, 1).data(), shape.source_pitch,
+                                0, shape.destination_pitch, 0, 0, nullptr, nullptr),
+        "clEnqueueCopyBufferRect");
+  start_and_throttle();
+}
+
+void Queue::fill(Location destination, std::span<const std::byte> pattern, std::int64_t bytes) {
+  const Place to(destination);
+  if (to.svm() != nullptr) {
+    check(clEnqueueSVMMemFill(handle(), to.svm(), pattern.data(), pattern.size(), bytes, 0, nullptr,
+                              nullptr),
+          "clEnqueueSVMMemFill");
+  } else {
+    check(clEnqueueFillBuffer(handle(), to.storage.buffer(), pattern.data(), pattern.size(),
+                              to.offset, bytes, 0, nullptr, nullptr),
+          "clEnqueueFillBuffer");
   }
   start_and_throttle();
 }
@@ -89,6 +176,12 @@ void Queue::copy(Location destination, Location source, std::int64_t bytes) {
 void Queue::launch(const backend::Kernel& kernel, codegen::Grid grid,
                    std::span<const Location> buffers, std::span<const std::uint64_t> scalars) {
   static_cast<const Kernel&>(kernel).enqueue(handle(), grid.groups, buffers, scalars);
+  start_and_throttle();
+}
+
+void Queue::launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
+                          std::span<const backend::Argument> arguments) {
+  static_cast<const Kernel&>(kernel).enqueue_native(handle(), geometry, arguments);
   start_and_throttle();
 }
 
@@ -113,12 +206,16 @@ void Queue::start_and_throttle() {
   if (cl_event older = batch.get()) check(clWaitForEvents(1, &older), "clWaitForEvents");
 }
 
-std::unique_ptr<backend::Event> Queue::record() { return std::make_unique<Event>(mark()); }
+std::unique_ptr<backend::Event> Queue::record() {
+  return std::make_unique<Event>(mark(), context_);
+}
 
 void Queue::wait(const backend::Event& event) {
-  cl_event awaited = static_cast<const Event&>(event).handle();
-  check(clEnqueueBarrierWithWaitList(handle(), 1, &awaited, nullptr),
-        "clEnqueueBarrierWithWaitList");
+  cl_command_queue queue = handle();
+  const auto& point = static_cast<const Event&>(event);
+  const EventHandle own = point.context() == context_ ? nullptr : relay(point.handle(), context_);
+  cl_event awaited = own ? own.get() : point.handle();
+  check(clEnqueueBarrierWithWaitList(queue, 1, &awaited, nullptr), "clEnqueueBarrierWithWaitList");
 }
 
 void Queue::synchronize() { check(clFinish(handle()), "clFinish"); }

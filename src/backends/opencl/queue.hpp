@@ -7,26 +7,39 @@
 #include <mutex>
 
 #include "backends/opencl/api.hpp"
+#include "backends/opencl/context.hpp"
 #include "backends/opencl/exit_guard.hpp"
-#include "backends/opencl/hardware.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::opencl {
 
 class Queue final : public backend::Queue {
  public:
-  Queue(const Hardware& hardware, cl_context context);
+  Queue(Context& context, QueueHandle queue);
 
   void upload(backend::Location destination, const void* source, std::int64_t bytes) override;
   void download(void* destination, backend::Location source, std::int64_t bytes) override;
   void copy(backend::Location destination, backend::Location source, std::int64_t bytes) override;
+  void upload_rows(backend::Location destination, const void* source,
+                   const backend::Rectangle& shape) override;
+  void download_rows(void* destination, backend::Location source,
+                     const backend::Rectangle& shape) override;
+  void copy_rows(backend::Location destination, backend::Location source,
+                 const backend::Rectangle& shape) override;
+  void fill(backend::Location destination, std::span<const std::byte> pattern,
+            std::int64_t bytes) override;
+
   void launch(const backend::Kernel& kernel, codegen::Grid grid,
               std::span<const backend::Location> buffers,
               std::span<const std::uint64_t> scalars) override;
+  void launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
+                     std::span<const backend::Argument> arguments) override;
 
   std::unique_ptr<backend::Event> record() override;
   void wait(const backend::Event& event) override;
   void synchronize() override;
+
+  void* native() const override { return handle(); }
 
  private:
   /// Throws in a forked process.
@@ -35,9 +48,9 @@ class Queue final : public backend::Queue {
   /// Follows each command that is not awaited: starts it, and blocks if too many are pending.
   void start_and_throttle();
 
+  cl_context context_;
   QueueHandle queue_;
   ExitGuard exit_guard_;
-  bool uses_svm_;
   std::atomic<std::uint64_t> commands_ = 0;
   std::mutex batch_mutex_;
   EventHandle previous_batch_;

@@ -1,10 +1,13 @@
-// The calls that allocate and free: device memory, each device's pool, and pinned memory.
+// The calls that allocate and free: device, managed and pinned memory, and each device's pool.
 #include <algorithm>
+#include <fstream>
 
 #include "driver/machine.hpp"
 
 namespace kiln::simulator {
 namespace {
+
+using Kind = Allocation::Kind;
 
 bool is_pooled(const Allocation& allocation) {
   return allocation.users == &device_at(allocation.device).pool.users;
@@ -13,10 +16,11 @@ bool is_pooled(const Allocation& allocation) {
 Allocation& allocate(Allocation wanted) {
   Device& device = device_at(wanted.device);
   require(wanted.bytes > 0, "the size is zero");
-  require(wanted.is_pinned || wanted.bytes <= device.model->memory_bytes - device.used_bytes,
-          "the device is full", CUDA_ERROR_OUT_OF_MEMORY);
+  require(
+      wanted.kind != Kind::device || wanted.bytes <= device.model->memory_bytes - device.used_bytes,
+      "the device is full", CUDA_ERROR_OUT_OF_MEMORY);
   Allocation& allocation = map_allocation(wanted);
-  if (!allocation.is_pinned) device.used_bytes += allocation.bytes;
+  if (allocation.kind == Kind::device) device.used_bytes += allocation.bytes;
   if (is_pooled(allocation)) device.pool.used_bytes += allocation.bytes;
   return *(machine().allocations[allocation.address] = &allocation);
 }
@@ -24,18 +28,33 @@ Allocation& allocate(Allocation wanted) {
 /// Takes the allocation off the books, and leaves its pages to the caller.
 Allocation& retire(Allocation& allocation) {
   Device& device = device_at(allocation.device);
-  if (!allocation.is_pinned) device.used_bytes -= allocation.bytes;
+  if (allocation.kind == Kind::device) device.used_bytes -= allocation.bytes;
   if (is_pooled(allocation)) device.pool.used_bytes -= allocation.bytes;
   machine().allocations.erase(allocation.address);
   return allocation;
 }
 
-Allocation& allocation_at(std::uintptr_t address, bool is_pinned) {
+/// Managed memory counts as the device's.
+Allocation& allocation_at(std::uintptr_t address, Kind kind) {
   const auto found = machine().allocations.find(address);
-  require(found != machine().allocations.end() && found->second->is_pinned == is_pinned,
-          "no such allocation starts there, or it has been freed");
-  if (!is_pinned) require_current(&device_at(found->second->device));
+  require(
+      found != machine().allocations.end() &&
+          (found->second->is_on_host() ? found->second->kind : Kind::device) == kind,
+      "no such allocation starts there, or it has been freed",
+      kind == Kind::registered ? CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED : CUDA_ERROR_INVALID_VALUE);
+  if (kind == Kind::device) require_current(&device_at(found->second->device));
   return *found->second;
+}
+
+/// Whether the process may write all these bytes.
+bool is_writable(std::uintptr_t address, std::size_t bytes) {
+  std::ifstream maps("/proc/self/maps");
+  std::uintptr_t start = 0;
+  std::uintptr_t end = 0;
+  for (std::string rest; (maps >> std::hex >> start).ignore() >> end && std::getline(maps, rest);) {
+    if (start < address + bytes && address < end && rest.at(2) != 'w') return false;
+  }
+  return true;
 }
 
 Device& with_pool(Device& device) {
@@ -67,11 +86,20 @@ CUdeviceptr allocate_in_order(Device& device, std::size_t bytes, CUstream handle
 }
 
 void* allocate_pinned(std::size_t bytes) {
-  const Allocation wanted{.bytes = bytes, .device = current_device().ordinal, .is_pinned = true};
+  const Allocation wanted{.bytes = bytes, .device = current_device().ordinal, .kind = Kind::pinned};
   return reinterpret_cast<void*>(allocate(wanted).address);
 }
 
 }  // namespace
+
+void count_launches(Device& device, int change) {
+  device.unfinished_launches += change;
+  if (device.model->shares_managed_memory) return;
+  for (const auto& [address, allocation] : machine().allocations) {
+    if (allocation->kind != Kind::managed || allocation->device != device.ordinal) continue;
+    set_exposed(*allocation, device.unfinished_launches == 0);
+  }
+}
 
 void free_allocations_of(Device& device) {
   for (const auto& [address, allocation] : std::map(machine().allocations)) {
@@ -102,7 +130,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
 // It may wait for the device, so a program cannot count on that.
 CUresult cuMemFree(CUdeviceptr address) {
   return call(__func__, Needs::context, [&] {
-    if (address != 0) unmap_allocation(retire(allocation_at(address, false)));
+    if (address != 0) unmap_allocation(retire(allocation_at(address, Kind::device)));
   });
 }
 
@@ -119,7 +147,44 @@ CUresult cuMemHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
 
 CUresult cuMemFreeHost(void* pointer) {
   return call(__func__, Needs::context, [&] {
-    unmap_allocation(retire(allocation_at(reinterpret_cast<std::uintptr_t>(pointer), true)));
+    unmap_allocation(
+        retire(allocation_at(reinterpret_cast<std::uintptr_t>(pointer), Kind::pinned)));
+  });
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned flags) {
+  return call(__func__, Needs::context, [&] {
+    require(flags == CU_MEM_ATTACH_GLOBAL, "only global attachment is simulated",
+            CUDA_ERROR_NOT_SUPPORTED);
+    Device& device = current_device();
+    CUdeviceptr& result = output(address);
+    require(bytes <= 2 * device.model->memory_bytes, "the host is full", CUDA_ERROR_OUT_OF_MEMORY);
+    result = allocate({.bytes = bytes, .device = device.ordinal, .kind = Kind::managed}).address;
+    count_launches(device, 0);
+  });
+}
+
+CUresult cuMemHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return call(__func__, Needs::context, [&] {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    const bool is_read_only = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+    require(pointer != nullptr && bytes > 0, "the range is empty");
+    require(registration_in(address, bytes) == nullptr, "the range overlaps a registered one",
+            CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    require(allocation_near(address) == nullptr, "the memory is the driver's own");
+    require(is_read_only || is_writable(address, bytes), "the memory is mapped read-only");
+    allocate({.address = address,
+              .bytes = bytes,
+              .device = current_device().ordinal,
+              .kind = Kind::registered,
+              .is_read_only = is_read_only});
+  });
+}
+
+CUresult cuMemHostUnregister(void* pointer) {
+  return call(__func__, Needs::context, [&] {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    unmap_allocation(retire(allocation_at(address, Kind::registered)));
   });
 }
 
@@ -128,7 +193,7 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* pointer, unsigned
     const auto host = reinterpret_cast<std::uintptr_t>(pointer);
     const Allocation* allocation = allocation_near(host);
     require(flags == 0, "the flags must be 0");
-    require(allocation != nullptr && allocation->is_pinned && allocation->covers(host, 1) &&
+    require(allocation != nullptr && allocation->is_on_host() && allocation->covers(host, 1) &&
                 allocation->state == Allocation::State::live,
             "the memory is not pinned");
     output(address) = host;
@@ -151,7 +216,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
   return call(__func__, Needs::context, [&] {
     with_pool(current_device());
     const auto stream = stream_of(handle);
-    Allocation& allocation = retire(allocation_at(address, false));
+    Allocation& allocation = retire(allocation_at(address, Kind::device));
     stream->enqueue([&allocation] { unmap_allocation(allocation); });
   });
 }

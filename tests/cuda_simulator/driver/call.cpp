@@ -96,6 +96,8 @@ CUresult conclude(CUresult error, const std::string& reason) {
 void report(std::string_view name, const Failure& failure) {
   const CUresult error = failure.error;
   if (error == CUDA_ERROR_NOT_READY || error == CUDA_ERROR_OUT_OF_MEMORY) return;
+  // A program counts parameters by asking for one too many.
+  if (error == CUDA_ERROR_INVALID_VALUE && name == "cuFuncGetParamInfo") return;
   const bool is_misuse = error == CUDA_ERROR_INVALID_CONTEXT || error == CUDA_ERROR_INVALID_HANDLE;
   fmt::print(stderr, "cuda simulator: {}{}: {}\n", is_misuse ? "misuse of " : "", name,
              failure.what());
@@ -148,7 +150,7 @@ Census take_census() {
     for (const auto& stream : device.streams) census.queued_operations += stream->queued();
   }
   for (const auto& [address, allocation] : machine().allocations) {
-    ++(allocation->is_pinned ? census.pinned_allocations : census.device_allocations);
+    ++(allocation->is_on_host() ? census.pinned_allocations : census.device_allocations);
   }
   return census;
 }

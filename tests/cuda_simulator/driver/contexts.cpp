@@ -19,6 +19,8 @@ void push(CUcontext context) {
 void reset(Device& device) {
   for (const auto& stream : device.streams) stream->abandon();
   device.streams.clear();
+  device.thread_streams.clear();
+  device.unfinished_launches = 0;
   machine().streams.erase_all_of(device);
   machine().events.erase_all_of(device);
   machine().functions.erase_all_of(device);

@@ -13,7 +13,7 @@ struct Range {
   std::size_t bytes;
   Allocation* allocation;
 
-  bool is_on_device() const { return allocation != nullptr && !allocation->is_pinned; }
+  bool is_on_device() const { return allocation != nullptr && !allocation->is_on_host(); }
 
   void* open(MemoryWindow& window) const {
     if (allocation != nullptr) window.open(*allocation, address, bytes);
@@ -28,6 +28,8 @@ Range any_range(std::uintptr_t address, std::size_t bytes) {
   if (allocation != nullptr) {
     require(machine().allocations.contains(allocation->address), "the memory has been freed");
     require(allocation->covers(address, bytes), "the range is not inside its allocation");
+  } else {
+    require(registration_in(address, bytes) == nullptr, "only part of the range is registered");
   }
   return {address, bytes, allocation};
 }
@@ -40,7 +42,8 @@ Range device_range(CUdeviceptr address, std::size_t bytes) {
 
 Range host_range(const void* pointer, std::size_t bytes) {
   const Range range = any_range(reinterpret_cast<std::uintptr_t>(pointer), bytes);
-  require(!range.is_on_device(), "the address is not the host's");
+  require(range.allocation == nullptr || range.allocation->kind != Allocation::Kind::device,
+          "the address is not the host's");
   return range;
 }
 
@@ -51,6 +54,11 @@ Range range_in(CUcontext context, CUdeviceptr address, std::size_t bytes) {
   return range;
 }
 
+void require_writable(const Range& range) {
+  require(range.allocation == nullptr || !range.allocation->is_read_only,
+          "the memory is read-only");
+}
+
 void transfer(const Range& to, const Range& from) {
   MemoryWindow window;
   if (to.bytes > 0) std::memcpy(to.open(window), from.open(window), to.bytes);
@@ -59,8 +67,45 @@ void transfer(const Range& to, const Range& from) {
 void copy_async(const Range& to, const Range& from, CUstream stream) {
   require(to.address >= from.address + from.bytes || from.address >= to.address + to.bytes,
           "the source and the destination overlap");
+  require_writable(to);
   const Point end = stream_of(stream)->enqueue([=] { transfer(to, from); });
   if (to.bytes > 0 && !to.is_on_device() && !from.is_on_device()) end.reach();
+}
+
+/// The bytes from the first row's start to the last row's end.
+Range rows_range(CUmemorytype type, const void* host, CUdeviceptr device, std::size_t x,
+                 std::size_t y, std::size_t pitch, const CUDA_MEMCPY2D& copy) {
+  require(pitch >= x + copy.WidthInBytes && pitch <= max_pitch,
+          "a pitch is too small or too large");
+  const std::size_t offset = (y * pitch) + x;
+  const std::size_t bytes = ((copy.Height - 1) * pitch) + copy.WidthInBytes;
+  if (type == CU_MEMORYTYPE_HOST) return host_range(static_cast<const char*>(host) + offset, bytes);
+  if (type == CU_MEMORYTYPE_DEVICE) return device_range(device + offset, bytes);
+  require(type == CU_MEMORYTYPE_UNIFIED, "the type is not simulated", CUDA_ERROR_NOT_SUPPORTED);
+  return any_range(device + offset, bytes);
+}
+
+void copy_rows(const CUDA_MEMCPY2D& copy, CUstream stream) {
+  if (copy.WidthInBytes == 0 || copy.Height == 0) return;
+  const Range to = rows_range(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstXInBytes,
+                              copy.dstY, copy.dstPitch, copy);
+  const Range from = rows_range(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcXInBytes,
+                                copy.srcY, copy.srcPitch, copy);
+  require_writable(to);
+  const bool is_within =
+      to.is_on_device() && from.is_on_device() && to.allocation->device == from.allocation->device;
+  require(!is_within || (copy.dstPitch | copy.srcPitch) % 512 == 0,
+          "within a device, a pitch is not one that cuMemAllocPitch gives");
+  const Point end = stream_of(stream)->enqueue([=] {
+    MemoryWindow window;
+    auto* destination = static_cast<char*>(to.open(window));
+    const auto* source = static_cast<const char*>(from.open(window));
+    for (std::size_t row = 0; row < copy.Height; ++row) {
+      std::memcpy(destination + (row * copy.dstPitch), source + (row * copy.srcPitch),
+                  copy.WidthInBytes);
+    }
+  });
+  if (!to.is_on_device() && !from.is_on_device()) end.reach();
 }
 
 /// On the legacy stream. It returns before the data has reached a device, unless from pinned
@@ -82,6 +127,7 @@ void fill(CUdeviceptr address, T value, std::size_t count, CUstream stream) {
   require(address % sizeof(T) == 0, "the address is not aligned to the width");
   require(count <= SIZE_MAX / sizeof(T), "the count is too large");
   const Range range = device_range(address, count * sizeof(T));
+  require_writable(range);
   stream_of(stream)->enqueue([=] {
     MemoryWindow window;
     std::fill_n(static_cast<T*>(range.open(window)), count, value);
@@ -140,6 +186,10 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr fro
   return call(__func__, Needs::context, [&] {
     copy_async(range_in(to_context, to, bytes), range_in(from_context, from, bytes), stream);
   });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
+  return call(__func__, Needs::context, [&] { copy_rows(output(copy), stream); });
 }
 
 CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t count) {

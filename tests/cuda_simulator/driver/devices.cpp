@@ -13,11 +13,11 @@ constexpr std::size_t mebibyte = 1 << 20;
 
 // Few multiprocessors keep grids small. The last device is newer than NVRTC, so it takes only PTX.
 constexpr std::array<Model, 4> models{{
-    // architecture, multiprocessors, memory, shared memory, pools, peers, pageable memory
-    {90, 4, 8192 * mebibyte, 227 << 10, true, true, false},
-    {86, 3, 2048 * mebibyte, 99 << 10, true, true, true},
-    {75, 1, 256 * mebibyte, 64 << 10, false, false, false},
-    {990, 2, 1024 * mebibyte, 99 << 10, true, false, false},
+    // architecture, multiprocessors, memory, shared memory, pools, peers, pageable, managed
+    {90, 4, 8192 * mebibyte, 227 << 10, true, true, false, true},
+    {86, 3, 2048 * mebibyte, 99 << 10, true, true, true, true},
+    {75, 1, 256 * mebibyte, 64 << 10, false, false, false, false},
+    {990, 2, 1024 * mebibyte, 99 << 10, true, false, false, true},
 }};
 
 /// As in CUDA, the list ends at the first entry that names no device.
@@ -58,6 +58,13 @@ int attribute_of(const Device& device, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return static_cast<int>(model.has_pools);
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
       return static_cast<int>(model.reaches_pageable_memory);
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+      return static_cast<int>(model.shares_managed_memory);
+    case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return max_pitch;
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:

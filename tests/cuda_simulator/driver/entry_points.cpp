@@ -61,6 +61,7 @@ const Entry entries[] = {
     KILN_ENTRY(cuEventRecord, 2000),
     KILN_ENTRY(cuEventSynchronize, 2000),
     KILN_ENTRY(cuFuncGetAttribute, 2020),
+    KILN_ENTRY(cuFuncGetParamInfo, 12040),
     KILN_ENTRY(cuFuncSetAttribute, 9000),
     KILN_ENTRY(cuGetErrorName, 6000),
     KILN_ENTRY(cuGetErrorString, 6000),
@@ -71,17 +72,21 @@ const Entry entries[] = {
     KILN_ENTRY(cuMemAllocAsync, 11020),
     KILN_ENTRY(cuMemAllocFromPoolAsync, 11020),
     KILN_ENTRY(cuMemAllocHost, 3020),
+    KILN_ENTRY(cuMemAllocManaged, 6000),
     KILN_ENTRY(cuMemFree, 3020),
     KILN_ENTRY(cuMemFreeAsync, 11020),
     KILN_ENTRY(cuMemFreeHost, 2000),
     KILN_ENTRY(cuMemGetInfo, 3020),
     KILN_ENTRY(cuMemHostAlloc, 2020),
     KILN_ENTRY(cuMemHostGetDevicePointer, 3020),
+    KILN_ENTRY(cuMemHostRegister, 6050),
+    KILN_ENTRY(cuMemHostUnregister, 4000),
     KILN_ENTRY(cuMemPoolGetAttribute, 11020),
     KILN_ENTRY(cuMemPoolSetAccess, 11020),
     KILN_ENTRY(cuMemPoolSetAttribute, 11020),
     KILN_ENTRY(cuMemPoolTrimTo, 11020),
     KILN_ENTRY(cuMemcpy, 4000),
+    KILN_ENTRY(cuMemcpy2DAsync, 3020),
     KILN_ENTRY(cuMemcpyAsync, 4000),
     KILN_ENTRY(cuMemcpyDtoD, 3020),
     KILN_ENTRY(cuMemcpyDtoDAsync, 3020),
@@ -100,8 +105,11 @@ const Entry entries[] = {
     KILN_ENTRY(cuModuleLoadData, 2000),
     KILN_ENTRY(cuModuleLoadDataEx, 2010),
     KILN_ENTRY(cuModuleUnload, 2000),
+    KILN_ENTRY(cuPointerGetAttribute, 4000),
+    KILN_ENTRY(cuPointerGetAttributes, 7000),
     KILN_ENTRY(cuStreamCreate, 2000),
     KILN_ENTRY(cuStreamDestroy, 4000),
+    KILN_ENTRY(cuStreamGetCtx, 9020),
     KILN_ENTRY(cuStreamQuery, 2000),
     KILN_ENTRY(cuStreamSynchronize, 2000),
     KILN_ENTRY(cuStreamWaitEvent, 3020),
@@ -131,7 +139,7 @@ CUresult cuGetProcAddress_v2(const char* name, void** function, int version, cuu
   return call(__func__, Needs::nothing, [&] {
     require(name != nullptr, "the name is null");
     require(version <= driver_version(), "the version is newer than the driver");
-    require(flags <= CU_GET_PROC_ADDRESS_LEGACY_STREAM, "per-thread streams are not simulated",
+    require(flags <= CU_GET_PROC_ADDRESS_LEGACY_STREAM, "the per-thread variants are not simulated",
             CUDA_ERROR_NOT_SUPPORTED);
     const auto result = find(name, version, output(function));
     if (status != nullptr) *status = result;

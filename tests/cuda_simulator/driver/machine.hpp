@@ -24,6 +24,8 @@ struct Model {
   bool has_pools;
   bool has_peers;  ///< With every other device that has.
   bool reaches_pageable_memory;
+  /// Whether the host may touch managed memory while kernels run.
+  bool shares_managed_memory;
 };
 
 inline constexpr int max_block_threads = 1024;
@@ -31,6 +33,7 @@ inline constexpr int max_block_depth = 64;
 inline constexpr int max_grid_width = 0x7FFFFFFF;
 inline constexpr int max_grid_height = 65535;
 inline constexpr int default_shared_bytes = 48 << 10;
+inline constexpr std::size_t max_pitch = 0x7FFFFFFF;
 
 struct Pool {
   DeviceSet users = 0;
@@ -46,7 +49,9 @@ struct Device {
   DeviceSet users = 0;  ///< Of the memory that comes from no pool.
   Pool pool;
   std::size_t used_bytes = 0;
+  int unfinished_launches = 0;
   std::shared_ptr<Stream> legacy_stream;
+  std::map<std::uint64_t, std::shared_ptr<Stream>> thread_streams;
   /// Oldest first, with those that were destroyed while they had work.
   std::vector<std::shared_ptr<Stream>> streams;
 
@@ -138,6 +143,10 @@ void require_current(const Device* device);
 
 /// A stream of the current context.
 std::shared_ptr<Stream> stream_of(CUstream handle);
+
+/// Counts launches as they are queued and as they end, since one may keep the host from managed
+/// memory.
+void count_launches(Device& device, int change);
 
 /// Frees all that the device's context holds.
 void free_allocations_of(Device& device);

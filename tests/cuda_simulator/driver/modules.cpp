@@ -1,5 +1,6 @@
 // The calls that load modules, describe their kernels and launch them.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "driver/machine.hpp"
@@ -133,6 +134,22 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
               [&] { output(value) = attribute_of(function_of(function), attribute); });
 }
 
+CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset,
+                            std::size_t* size) {
+  return call(__func__, Needs::context, [&] {
+    const std::vector<std::size_t>& sizes = function_of(function).kernel->parameter_sizes;
+    require(index < sizes.size(), "there is no such parameter");
+    // Each is taken to be aligned as its size allows, up to 8 bytes.
+    std::size_t end = 0;
+    for (std::size_t i = 0; i <= index; ++i) {
+      const std::size_t alignment = std::size_t{1} << std::countr_zero(sizes[i] | 8U);
+      output(offset) = (end + alignment - 1) / alignment * alignment;
+      end = *offset + sizes[i];
+    }
+    if (size != nullptr) *size = sizes[index];
+  });
+}
+
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
   return call(__func__, Needs::context, [&] {
     Function& function = function_of(handle);
@@ -154,11 +171,15 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
     Launch launch{.kernel = function.kernel,
                   .grid = {grid_x, grid_y, grid_z},
                   .block = {block_x, block_y, block_z},
+                  .dynamic_shared_bytes = shared_bytes,
                   .arguments = copy_arguments(*function.kernel, arguments),
                   .device = function.device->ordinal,
                   .reaches_pageable_memory = function.device->model->reaches_pageable_memory};
     check_limits(function, launch.grid, launch.block, shared_bytes);
-    stream_of(stream)->enqueue([handle, launch = std::move(launch)]() mutable {
+    const auto queue = stream_of(stream);
+    count_launches(*function.device, 1);
+    queue->enqueue([handle, device = function.device, launch = std::move(launch)]() mutable {
+      count_launches(*device, -1);
       require(machine().functions.contains(handle), "a module was unloaded before its launch ran",
               CUDA_ERROR_INVALID_PC);
       execute(launch);

@@ -17,12 +17,21 @@ Point end_of(CUstream handle) {
   return stream == stream->device->legacy_stream ? stream->enqueue(nullptr) : stream->end();
 }
 
+std::shared_ptr<Stream> stream_of_thread(Device& device) {
+  static std::uint64_t threads = 0;
+  thread_local const std::uint64_t number = ++threads;
+  std::shared_ptr<Stream>& stream = device.thread_streams[number];
+  if (!stream) {
+    stream = device.streams.emplace_back(std::make_shared<Stream>(&device, Stream::Kind::blocking));
+  }
+  return stream;
+}
+
 }  // namespace
 
 std::shared_ptr<Stream> stream_of(CUstream handle) {
   if (handle == nullptr || handle == CU_STREAM_LEGACY) return current_device().legacy_stream;
-  require(handle != CU_STREAM_PER_THREAD, "per-thread streams are not simulated",
-          CUDA_ERROR_NOT_SUPPORTED);
+  if (handle == CU_STREAM_PER_THREAD) return stream_of_thread(current_device());
   const auto& stream = machine().streams.at(handle);
   require_current(stream->device);
   return stream;
@@ -50,6 +59,15 @@ CUresult cuStreamDestroy(CUstream handle) {
   return call(__func__, Needs::context, [&] {
     require_current(machine().streams.at(handle)->device);
     machine().streams.erase(handle);
+  });
+}
+
+CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
+  return call(__func__, Needs::context, [&] {
+    const bool is_special =
+        handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+    output(context) =
+        (is_special ? stream_of(handle) : machine().streams.at(handle))->device->context();
   });
 }
 

@@ -7,6 +7,11 @@
 #include "common/failure.hpp"
 #include "execution/memory.hpp"
 
+// Every `extern __shared__` array is this one. It is longer than any launch may ask for.
+extern "C" {
+alignas(16) [[gnu::visibility("default")]] std::byte kiln_simulator_dynamic_shared[256 << 10];
+}
+
 namespace kiln::simulator {
 namespace {
 
@@ -38,11 +43,17 @@ bool names(unsigned mask, unsigned lane) { return (mask >> lane & 1U) != 0; }
 
 }  // namespace
 
-Block::Block(const HostKernel& kernel, void* const* arguments, unsigned size)
-    : kernel_(kernel), arguments_(arguments), races_(kernel.shared_memory.size()), threads_(size) {}
+Block::Block(const HostKernel& kernel, void* const* arguments, unsigned size,
+             unsigned dynamic_shared_bytes)
+    : kernel_(kernel),
+      arguments_(arguments),
+      dynamic_shared_(kiln_simulator_dynamic_shared, dynamic_shared_bytes),
+      races_(kernel.shared_memory.size() + dynamic_shared_bytes),
+      threads_(size) {}
 
 void Block::run(bool backwards) {
   fill_with_garbage(kernel_.shared_memory);
+  fill_with_garbage(dynamic_shared_);
   races_.block_barrier();
   if (!kernel_.synchronizes) {
     for (unsigned step = 0; step < threads_.size(); ++step) {
@@ -157,11 +168,16 @@ bool Block::is_on_stack(std::uintptr_t address) const {
 }
 
 bool Block::access_shared(Access access, std::uintptr_t address, std::size_t bytes) {
-  const std::span shared = kernel_.shared_memory;
-  const std::size_t offset = address - reinterpret_cast<std::uintptr_t>(shared.data());
-  if (offset >= shared.size() || bytes > shared.size() - offset) return false;
-  races_.note(access, running_, offset, bytes);
-  return true;
+  std::size_t first = 0;
+  for (const std::span shared : {kernel_.shared_memory, dynamic_shared_}) {
+    const std::size_t offset = address - reinterpret_cast<std::uintptr_t>(shared.data());
+    if (offset < shared.size() && bytes <= shared.size() - offset) {
+      races_.note(access, running_, first + offset, bytes);
+      return true;
+    }
+    first += shared.size();
+  }
+  return false;
 }
 
 void Block::barrier(int line) {

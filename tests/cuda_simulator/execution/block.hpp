@@ -16,7 +16,8 @@ namespace kiln::simulator {
 /// the next in its warp. Every other block takes them backwards.
 class Block {
  public:
-  Block(const HostKernel& kernel, void* const* arguments, unsigned size);
+  Block(const HostKernel& kernel, void* const* arguments, unsigned size,
+        unsigned dynamic_shared_bytes);
 
   /// Runs all the threads to their end, from garbage in shared memory.
   void run(bool backwards);
@@ -57,6 +58,7 @@ class Block {
 
   const HostKernel& kernel_;
   void* const* arguments_;
+  std::span<std::byte> dynamic_shared_;
   RaceDetector races_;
   std::vector<Thread> threads_;
   unsigned running_ = 0;

@@ -24,7 +24,8 @@ void execute(Launch& launch) {
 
 Grid::Grid(const Launch& launch, void* const* arguments)
     : launch_(launch),
-      block_(*launch.kernel, arguments, static_cast<unsigned>(launch.block.count())) {}
+      block_(*launch.kernel, arguments, static_cast<unsigned>(launch.block.count()),
+             launch.dynamic_shared_bytes) {}
 
 void Grid::run() {
   running_grid = this;
@@ -50,10 +51,10 @@ Extent Grid::coordinates(int which) const {
 void Grid::check(Access access, const void* pointer, std::size_t bytes) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   if (block_.is_on_stack(address) || block_.access_shared(access, address, bytes)) return;
-  check_global(address, bytes);
+  check_global(access, address, bytes);
 }
 
-void Grid::check_global(std::uintptr_t address, std::size_t bytes) {
+void Grid::check_global(Access access, std::uintptr_t address, std::size_t bytes) {
   const Allocation*& allowed = allowed_[(address >> 12U) % allowed_.size()];
   if (allowed != nullptr && allowed->covers(address, bytes)) return;
   Allocation* allocation = allocation_near(address);
@@ -63,8 +64,19 @@ void Grid::check_global(std::uintptr_t address, std::size_t bytes) {
     fail(CUDA_ERROR_ILLEGAL_ADDRESS, "{:#x} is neither in an allocation nor in shared memory",
          address);
   }
+  if (allocation->kind == Allocation::Kind::registered) {
+    if (launch_.reaches_pageable_memory) return;
+    require(access == Access::read || !allocation->is_read_only, "the memory is read-only",
+            CUDA_ERROR_ILLEGAL_ADDRESS);
+    // Neighbouring ranges are one to a kernel.
+    const std::size_t inside = allocation->address + allocation->bytes - address;
+    if (bytes > inside) check_global(access, address + inside, bytes - inside);
+    if (!allocation->is_read_only) allowed = allocation;
+    return;
+  }
   window_.open(*allocation, address, bytes);
-  if (!allocation->is_pinned && (*allocation->users >> launch_.device & 1U) == 0) {
+  if (allocation->kind == Allocation::Kind::device &&
+      (*allocation->users >> launch_.device & 1U) == 0) {
     fail(CUDA_ERROR_ILLEGAL_ADDRESS, "device {} has no access to this memory of device {}",
          launch_.device, allocation->device);
   }

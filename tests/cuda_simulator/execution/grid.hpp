@@ -25,7 +25,7 @@ class Grid {
   void check(Access access, const void* pointer, std::size_t bytes);
 
  private:
-  void check_global(std::uintptr_t address, std::size_t bytes);
+  void check_global(Access access, std::uintptr_t address, std::size_t bytes);
 
   static inline Grid* running_grid = nullptr;
 

@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <sstream>
+#include <string_view>
 
 #include "common/failure.hpp"
 #include "common/files.hpp"
@@ -48,6 +49,21 @@ std::string options_for(const Image& image) {
 #endif
   // GCC contracts only from -O2.
   return options + (image.contracts ? " -O2 -ffp-contract=fast" : " -Og -ffp-contract=off");
+}
+
+/// Gives each `extern __shared__ T name[];` the name of the driver's own array.
+std::string bind_dynamic_shared(std::string source) {
+  constexpr std::string_view keyword = "__shared__";
+  for (std::size_t at = 0; (at = source.find(keyword, at)) != std::string::npos; ++at) {
+    const std::size_t start = source.find_last_of(";{}\n", at) + 1;
+    const std::size_t end = source.find_first_of(";\n", at);
+    if (end == std::string::npos) break;
+    const std::string_view statement = std::string_view(source).substr(start, end - start);
+    if (source[end] != ';' || statement.find("extern") == std::string_view::npos) continue;
+    source.insert(end, R"( __asm__("kiln_simulator_dynamic_shared"))");
+    source.erase(at, keyword.size());
+  }
+  return source;
 }
 
 bool run(Words command, const std::filesystem::path& log) {
@@ -97,7 +113,7 @@ T* symbol(void* library, const std::string& name) {
 std::map<std::string, HostKernel> compile_for_host(const Image& image) {
   const auto prelude = read_file(own_folder() / "prelude.cuh");
   require(prelude.has_value(), "prelude.cuh is not beside the driver", CUDA_ERROR_FILE_NOT_FOUND);
-  std::string text = *prelude + "#line 1\n" + image.source;
+  std::string text = *prelude + "#line 1\n" + bind_dynamic_shared(image.source) + "\n";
   for (const auto& [name, threads] : image.kernels) text += fmt::format("KILN_EXPORT({})\n", name);
 
   const std::string options = options_for(image);

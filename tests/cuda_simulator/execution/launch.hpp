@@ -19,6 +19,7 @@ struct Launch {
   const HostKernel* kernel;
   Extent grid;
   Extent block;
+  unsigned dynamic_shared_bytes;
   std::vector<std::string> arguments;  ///< The bytes of each.
   int device;
   bool reaches_pageable_memory;

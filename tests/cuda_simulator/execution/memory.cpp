@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <deque>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -44,30 +46,65 @@ std::map<std::uintptr_t, Allocation>& allocations() {
   return *all;
 }
 
+struct Registrations {
+  std::deque<Allocation> records;
+  std::map<std::uintptr_t, Allocation*> live;
+};
+
+Registrations& registrations() {
+  static auto* const all = new Registrations;
+  return *all;
+}
+
 }  // namespace
 
 Allocation& map_allocation(Allocation wanted) {
+  if (wanted.kind == Allocation::Kind::registered) {
+    wanted.is_exposed = true;
+    return *(registrations().live[wanted.address] = &registrations().records.emplace_back(wanted));
+  }
   const std::size_t page = page_size();
-  const std::size_t offset = page + (wanted.is_pinned ? 0 : device_alignment);
+  const std::size_t offset = page + (wanted.is_on_host() ? 0 : device_alignment);
   const std::size_t span = ((offset + wanted.bytes + page - 1) / page * page) + page;
   void* mapping =
       span < wanted.bytes ? MAP_FAILED : mmap({}, span, PROT_NONE, mapping_flags, -1, 0);
   require(mapping != MAP_FAILED, "the host has no room", CUDA_ERROR_OUT_OF_MEMORY);
   const auto start = reinterpret_cast<std::uintptr_t>(mapping);
   wanted.address = start + offset;
-  if (wanted.is_pinned) expose(wanted);
+  if (wanted.kind != Allocation::Kind::device) set_exposed(wanted, true);
   return allocations()[start + span] = wanted;
 }
 
 void unmap_allocation(Allocation& allocation) {
   allocation.state = Allocation::State::freed;
+  if (allocation.kind == Allocation::Kind::registered) {
+    registrations().live.erase(allocation.address);
+    return;
+  }
   const std::span pages = pages_of(allocation);
   require(
       mmap(pages.data(), pages.size(), PROT_NONE, mapping_flags | MAP_FIXED, -1, 0) != MAP_FAILED,
       "mmap failed", CUDA_ERROR_OPERATING_SYSTEM);
 }
 
+void set_exposed(Allocation& allocation, bool is_exposed) {
+  allocation.is_exposed = is_exposed;
+  if (is_exposed) {
+    expose(allocation);
+  } else {
+    protect(allocation, PROT_NONE);
+  }
+}
+
+Allocation* registration_in(std::uintptr_t address, std::size_t bytes) {
+  const auto next = registrations().live.lower_bound(address + bytes);
+  if (next == registrations().live.begin()) return nullptr;
+  Allocation* last = std::prev(next)->second;
+  return last->address + last->bytes > address ? last : nullptr;
+}
+
 Allocation* allocation_near(std::uintptr_t address) {
+  if (Allocation* registered = registration_in(address, 1)) return registered;
   const auto next = allocations().upper_bound(address);
   if (next == allocations().end()) return nullptr;
   const auto start = reinterpret_cast<std::uintptr_t>(pages_of(next->second).data()) - page_size();
@@ -98,7 +135,7 @@ void MemoryWindow::open(Allocation& allocation, std::uintptr_t address, std::siz
     fail(CUDA_ERROR_ILLEGAL_ADDRESS, "{} bytes at offset {} are outside an allocation of {}", bytes,
          static_cast<std::intptr_t>(address - allocation.address), allocation.bytes);
   }
-  if (allocation.is_pinned || std::ranges::count(opened_, &allocation) != 0) return;
+  if (allocation.is_exposed || std::ranges::count(opened_, &allocation) != 0) return;
   expose(allocation);
   opened_.push_back(&allocation);
 }

@@ -36,6 +36,8 @@ KILN_VECTORS(ulonglong, unsigned long long)
 KILN_VECTORS(float, float)
 KILN_VECTORS(double, double)
 struct uint3 { unsigned x, y, z; };
+struct float3 { float x, y, z; };
+inline float3 make_float3(float x, float y, float z) { return {x, y, z}; }
 
 // Threads.
 
@@ -60,6 +62,7 @@ constexpr int warpSize = 32;
 inline void __syncwarp(unsigned mask = ~0U) { kiln_simulator_warp_barrier(mask); }
 inline void __threadfence() {}
 inline void __threadfence_block() {}
+inline void __threadfence_system() {}
 inline void __trap() { kiln_simulator_trap(); }
 
 inline unsigned __ballot_sync(unsigned mask, int vote) { return kiln_simulator_ballot(mask, vote); }
@@ -112,6 +115,8 @@ KILN_ATOMIC(atomicAnd, old & value)
 KILN_ATOMIC(atomicOr, old | value)
 KILN_ATOMIC(atomicXor, old ^ value)
 KILN_ATOMIC(atomicExch, value)
+KILN_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+KILN_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 template <class T, class U, class V>
 KILN_UNCHECKED T atomicCAS(T* address, U expected, V value) {
   kiln_simulator_atomic(address, sizeof(T));
@@ -121,6 +126,7 @@ KILN_UNCHECKED T atomicCAS(T* address, U expected, V value) {
 }
 
 template <class T> T __ldg(const T* address) { return *address; }
+template <class T> T __ldcg(const T* address) { return *address; }
 template <class T> T __ldcs(const T* address) { return *address; }
 template <class T> void __stcs(T* address, T value) { *address = value; }
 

@@ -35,6 +35,8 @@ Image describe(const Program& program, const std::vector<const char*>& options) 
       ptx >> image.kernels[kernel];
     }
   }
+  // The host's compiler could not be told which function a mangled name means.
+  std::erase_if(image.kernels, [](const auto& entry) { return entry.first.starts_with("_Z"); });
   return image;
 }
 
