@@ -1,0 +1,91 @@
+// The checks and small steps that the functions of linear algebra share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "kiln/array.hpp"
+#include "kiln/axes.hpp"
+#include "ops/checks.hpp"
+#include "ops/lazy.hpp"
+
+namespace kiln::ops {
+
+/// The operands of a function that has its own rule for shapes.
+class Operands {
+ public:
+  /// Checks that the operands, which must outlive this, share a device and suit the function.
+  Operands(const detail::Signature& function, std::span<const Operand> operands);
+
+  std::string_view name() const { return name_; }
+  /// The type in which the function computes, if it were not for `working_type`.
+  DType type() const { return type_; }
+  const Shape& shape(std::size_t index = 0) const {
+    return graph::shape_of(*operands_[index].array());
+  }
+
+  /// Throws `ShapeError` unless the operand is a matrix or a stack of them.
+  void check_matrix(std::size_t index = 0) const;
+  void check_square(std::size_t index = 0) const;
+  /// Throws `ShapeError` unless the result can have this shape.
+  void check_result(const Shape& shape) const;
+  /// The shape to which the first two operands' batches broadcast.
+  Shape broadcast(const Shape& first, const Shape& second) const;
+
+  /// Checks that two operands have vectors of one length along the axis, and that the other axes
+  /// broadcast. Gives the axis as a negative number.
+  std::int64_t check_vectors(std::int64_t axis) const;
+
+  /// Takes them as arrays of one type. It comes after every other check.
+  void take_into(std::span<AnyArray> arrays, DType type) const;
+
+  template <std::size_t count>
+  std::array<AnyArray, count> take(DType type) const {
+    std::array<AnyArray, count> arrays;
+    take_into(arrays, type);
+    return arrays;
+  }
+
+  /// The only operand, in `working_type`.
+  AnyArray take_widened() const { return std::move(take<1>(working_type(type_))[0]); }
+
+ private:
+  std::string_view name_;
+  std::span<const Operand> operands_;
+  DType type_;
+};
+
+inline std::int64_t rows_of(const Shape& shape) { return shape[shape.size() - 2]; }
+inline std::int64_t columns_of(const Shape& shape) { return shape.back(); }
+
+/// All but the last two extents; none for a vector.
+Shape batch_of(const Shape& shape);
+
+Shape extended(Shape shape, std::initializer_list<std::int64_t> extents);
+
+/// Reorders the axes, which the three lists share out, and merges those of `rows` into one and
+/// those of `columns` into another.
+AnyArray as_matrices(AnyArray x, const Shape& batch, const Shape& rows, const Shape& columns);
+
+/// Lazy zeros that live where results computed from `model` belong.
+AnyArray zeros_beside(const AnyArray& model, const Shape& shape, DType type);
+
+/// Uninitialised memory in the same place.
+AnyArray empty_beside(const AnyArray& model, const Shape& shape, DType type);
+
+/// A lazy stack of identity matrices, with the type and the place of `model`.
+AnyArray identities_beside(const AnyArray& model, const Shape& batch, std::int64_t order);
+
+/// A sum that keeps the type: integers wrap, and bools give their `or`.
+AnyArray sum_in_type(AnyArray x, const Axes& axes);
+
+/// The lazy sum of `x * y`, which have one type. It rounds to a 16-bit float only once.
+AnyArray sum_products(AnyArray x, AnyArray y, const Axes& axes);
+
+/// Real arrays are returned as they are.
+AnyArray conjugated(AnyArray x);
+
+}  // namespace kiln::ops

@@ -1,0 +1,114 @@
+// Finds, opens, lists and turns off the modules of vendor libraries.
+#include "runtime/library_loader.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+#include <map>
+
+#include "core/format.hpp"
+#include "runtime/module_loader.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+constexpr const char* setting = "KILN_DISABLE_LIBRARIES";
+
+/// Filled before `main`, and never destroyed.
+std::map<std::string, LibrarySlot, std::less<>>& slots() {
+  static auto* const all = new std::map<std::string, LibrarySlot, std::less<>>;
+  return *all;
+}
+
+bool is_disabled_by_setting(std::string_view name) {
+  const char* names = std::getenv(setting);
+  std::string list = fmt::format(",{},", names == nullptr ? "" : names);
+  std::ranges::replace(list, ' ', ',');
+  return list.find(fmt::format(",{},", name)) != std::string::npos ||
+         list.find(",all,") != std::string::npos;
+}
+
+std::string find_module(std::string_view name) {
+  for (const std::string& directory : module_directories()) {
+    std::string path = fmt::format("{}/{}.so", directory, name);
+    if (access(path.c_str(), F_OK) == 0) return path;
+  }
+  fail<DeviceError>("kiln has no {}.so; it is built only where the library is installed", name);
+}
+
+std::unique_ptr<library::Library> open_module(const std::string& path, std::uint64_t abi) {
+  // Local symbols keep it apart from the program's own libraries. It may keep threads, so it stays.
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (module == nullptr) fail<DeviceError>("its module does not load: {}", dlerror());
+  const auto* entry = static_cast<const library::Module*>(dlsym(module, library::module_symbol));
+  if (entry == nullptr || entry->abi != abi) {
+    fail<DeviceError>("{} is not from this build of kiln; reinstall kiln", path);
+  }
+  return entry->open();
+}
+
+}  // namespace
+
+LibrarySlot::Switch LibrarySlot::read_switch() {
+  Switch seen = switch_;
+  if (seen != Switch::unread) return seen;
+  switch_.compare_exchange_strong(
+      seen, is_disabled_by_setting(name_) ? Switch::off_by_setting : Switch::on);
+  return switch_;
+}
+
+void LibrarySlot::load() {
+  try {
+    library_ = open_module(find_module(name_), abi_);
+    detail_ = library_->detail();
+  } catch (const std::exception& error) {
+    detail_ = error.what();
+  }
+}
+
+library::Library* LibrarySlot::find() {
+  if (read_switch() != Switch::on) return nullptr;
+  std::call_once(loaded_, [this] { load(); });
+  return library_.get();
+}
+
+LibraryStatus LibrarySlot::status() {
+  const Switch state = read_switch();
+  if (state == Switch::off_by_setting) return {name_, false, fmt::format("{} names it", setting)};
+  if (state == Switch::off_by_call) return {name_, false, "set_library_enabled turned it off"};
+  std::call_once(loaded_, [this] { load(); });
+  return {name_, library_ != nullptr, detail_};
+}
+
+void LibrarySlot::set_enabled(bool enabled) {
+  switch_ = enabled ? Switch::on : Switch::off_by_call;
+}
+
+LibrarySlot& register_library(std::string_view name, std::uint64_t abi) {
+  return slots().try_emplace(std::string(name), name, abi).first->second;
+}
+
+}  // namespace kiln::runtime
+
+namespace kiln {
+
+std::vector<LibraryStatus> libraries() {
+  std::vector<LibraryStatus> statuses;
+  statuses.reserve(runtime::slots().size());
+  for (auto& [name, slot] : runtime::slots()) statuses.push_back(slot.status());
+  return statuses;
+}
+
+void set_library_enabled(std::string_view name, bool enabled) {
+  std::string names;
+  for (auto& [known, slot] : runtime::slots()) {
+    if (known == name) return slot.set_enabled(enabled);
+    names += (names.empty() ? "" : ", ") + known;
+  }
+  fail<ValueError>("set_library_enabled: there is no library \"{}\"; choose from {}", name, names);
+}
+
+}  // namespace kiln
