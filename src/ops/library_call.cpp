@@ -10,7 +10,7 @@ void call_library(std::span<const graph::Use> uses, const LibraryWork& work) {
     std::vector<library::Memory> memory;
     memory.reserve(buffers.size());
     for (const auto& argument : buffers)
-      memory.push_back({argument.buffer->memory(), argument.offset});
+      memory.push_back({argument.buffer->memory()->address(), argument.offset});
     work({}, memory);
   });
 }
