@@ -87,8 +87,11 @@ class Chooser {
     for (const ir::Value result : busiest->instruction->results) include(result.type);
     walk(busiest->instruction->regions[0], [&](const ir::Instruction& instruction) {
       if (instruction.op == ir::Op::store) include(instruction.operands.back().type);
+      // What a loop carries is a vector, whatever its type.
+      const bool carries = instruction.op == ir::Op::loop || instruction.op == ir::Op::while_;
       for (const ir::Value result : instruction.results) {
-        if (instruction.op == ir::Op::load || !is_integer(result.type)) include(result.type);
+        if (instruction.op == ir::Op::load || carries || !is_integer(result.type))
+          include(result.type);
       }
     });
     return bytes;
@@ -100,12 +103,14 @@ class Chooser {
     bool is_chain = true;
     for (int loop = 0; loop < std::ssize(nest_.loops()); ++loop) {
       const LoopNest::Loop& subject = nest_.loops()[loop];
-      body = std::max(body, subject.cost * (is_unrollable(loop) ? subject.axes.back().extent : 1));
+      body = std::max(body, subject.code * (is_unrollable(loop) ? subject.axes.back().extent : 1));
       is_chain = is_chain && is_narrow(subject.instruction->regions[0]);
     }
     int vectors = body <= heavy_body ? 2 : 1;
     if (is_chain && body <= light_chain) vectors = 8;
-    if (body <= light_body) vectors = 4;
+    // A loop runs until its last lane is done, and keeps all that it carries in registers.
+    const bool iterates = std::ranges::any_of(nest_.loops(), &LoopNest::Loop::iterates);
+    if (body <= light_body && !iterates) vectors = 4;
     std::vector<int> widths{std::min(vectors * vector_lanes_, max_lanes)};
     const auto is_short = [&](const LoopNest::Axis& axis) { return axis.extent < widths.front(); };
     const bool has_short_axis = std::ranges::any_of(nest_.loops(), [&](const LoopNest::Loop& loop) {

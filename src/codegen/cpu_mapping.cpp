@@ -5,6 +5,7 @@
 #include "codegen/cpu_plan.hpp"
 #include "codegen/keep_rows.hpp"
 #include "codegen/mapping.hpp"
+#include "codegen/regular_rows.hpp"
 #include "core/arithmetic.hpp"
 #include "ir/rewriter.hpp"
 
@@ -30,9 +31,12 @@ struct Range {
 };
 
 bool rounds_as_it_adds(const Instruction& reduction) {
-  return std::ranges::any_of(reduction.regions[1].body, [](const Instruction& instruction) {
-    return instruction.op == Op::add && is_floating(real_type(instruction.results[0].type));
+  bool rounds = false;
+  walk(reduction.regions[1], [&](const Instruction& instruction) {
+    rounds = rounds ||
+             (instruction.op == Op::add && is_floating(real_type(instruction.results[0].type)));
   });
+  return rounds;
 }
 
 class Mapper final : public ir::Rewriter {
@@ -42,6 +46,9 @@ class Mapper final : public ir::Rewriter {
 
   Mapping run_mapping() {
     mapping_.kernel = run();
+    if (plan_.threaded && nest_.has_irregular_access()) {
+      mapping_.kernel = specialise_rows(mapping_.kernel, plan_.lanes);
+    }
     mapping_.shape = {.lanes = plan_.lanes};
     mapping_.grid.threaded = plan_.threaded;
     return std::move(mapping_);

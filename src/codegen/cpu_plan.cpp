@@ -2,6 +2,7 @@
 #include "codegen/cpu_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "codegen/cpu_lanes.hpp"
@@ -54,8 +55,12 @@ void choose_transpose(CpuPlan& plan, const LoopNest& nest, const ir::Signature& 
                                .side = max_tile_side};
   const LoopNest::Axis& lane_axis = axes[transpose.lane_axis];
   for (const LoopNest::Access& access : nest.accesses()) {
-    if (access.loop != 0 || signature.buffers[access.instruction->access.buffer].written ||
-        lane_axis.is_constant || std::abs(nest.stride(access, lane_axis)) < line_bytes) {
+    // The copy is made ahead of the body, which it must be able to do without.
+    const bool stands_alone = !access.is_conditional && nest.offset(access).is_exact() &&
+                              access.instruction->results.size() == 1;
+    if (access.loop != 0 || !stands_alone ||
+        signature.buffers[access.instruction->access.buffer].written || lane_axis.is_constant ||
+        std::abs(nest.stride(access, lane_axis)) < line_bytes) {
       continue;
     }
     const auto dense = std::ranges::find_if(axes, [&](const LoopNest::Axis& axis) {
@@ -81,14 +86,20 @@ void choose_transpose(CpuPlan& plan, const LoopNest& nest, const ir::Signature& 
 /// Whether the lanes store whole, aligned vectors.
 bool stores_aligned_vectors(const CpuPlan& plan, const LoopNest& nest,
                             const LoopNest::Access& store, int vector_bytes) {
+  const IndexForm& offset = nest.offset(store);
+  if (offset.constant % vector_bytes != 0 ||
+      offset.rest_zeros < std::countr_zero(static_cast<unsigned>(vector_bytes))) {
+    return false;
+  }
   bool is_dense = false;
   for (int loop = store.loop; loop >= 0; loop = nest.loops()[loop].parent) {
     for (std::size_t axis = 0; axis < plan.loops[loop].size(); ++axis) {
-      const std::int64_t stride = nest.stride(store, nest.loops()[loop].axes[axis]);
+      const LoopNest::Axis& along = nest.loops()[loop].axes[axis];
       if (plan.loops[loop][axis].binding == Binding::lanes) {
+        const std::int64_t stride = nest.stride(store, along);
         is_dense = stride == store.bytes && plan.lanes * stride % vector_bytes == 0 &&
-                   nest.loops()[loop].axes[axis].extent * stride >= line_bytes;
-      } else if (stride % vector_bytes != 0) {
+                   along.extent * stride >= line_bytes;
+      } else if (offset.factor(along.index.id) % vector_bytes != 0) {
         return false;
       }
     }

@@ -11,7 +11,9 @@
 #include "codegen/item_loops.hpp"
 #include "codegen/item_rows.hpp"
 #include "codegen/llvm_printer.hpp"
+#include "codegen/regular_rows.hpp"
 #include "codegen/uniformity.hpp"
+#include "codegen/unroll.hpp"
 #include "codegen/vectorise.hpp"
 #include "codegen/work.hpp"
 #include "core/arithmetic.hpp"
@@ -78,12 +80,14 @@ ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {
 ir::Kernel lowered_for_cpu(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
   if (shape.items == 0) return vectorise(legal(mapped, target), shape.lanes);
   const int lanes = lanes_for_items(mapped, shape.items, target);
-  ir::Kernel kernel = legal(expose_rows(mapped, lanes), target);
+  ir::Kernel kernel = expose_rows(mapped, lanes);
+  if (contains(kernel.body, ir::Op::loop)) kernel = unroll_short_loops(kernel);
   if (has_group_ops(kernel)) kernel = lower_group_ops(kernel, shape.items, target);
   if (std::ranges::count(kernel.signature.buffers, ir::Space::item, &ir::Buffer::space) > 0) {
     kernel = interleave_item_memory(kernel, shape.items);
   }
-  return vectorise(loop_over_items(kernel, shape.items, lanes), lanes);
+  kernel = specialise_rows(loop_over_items(kernel, shape.items, lanes), lanes);
+  return vectorise(legal(kernel, target), lanes);
 }
 
 ir::Kernel lowered_for_gpu(const ir::Kernel& mapped, GroupShape shape, const Target& target) {

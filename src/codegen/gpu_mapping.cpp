@@ -1,4 +1,5 @@
 // Rewrites a logical kernel as what one item of a GPU does; here, where items work alone.
+#include "codegen/flatten_branches.hpp"
 #include "codegen/gpu_mapper.hpp"
 
 namespace kiln::codegen {
@@ -47,9 +48,7 @@ class ItemMapper final : public GpuMapper {
   }
 };
 
-}  // namespace
-
-Mapping map_to_gpu(const Problem& problem, const Target& target) {
+Mapping map_as_planned(const Problem& problem, const Target& target) {
   const LoopNest nest(problem);
   const GpuPlan plan = plan_for_gpu(problem, nest, target);
   switch (plan.scheme) {
@@ -57,6 +56,14 @@ Mapping map_to_gpu(const Problem& problem, const Target& target) {
     case GpuPlan::Scheme::tiles: return map_to_tiles(problem, nest, plan);
     default: return map_to_teams(problem, nest, plan);
   }
+}
+
+}  // namespace
+
+Mapping map_to_gpu(const Problem& problem, const Target& target) {
+  if (!contains(problem.kernel.body, ir::Op::if_)) return map_as_planned(problem, target);
+  return map_as_planned({flatten_branches(problem.kernel), problem.scalars, problem.alignments},
+                        target);
 }
 
 }  // namespace kiln::codegen

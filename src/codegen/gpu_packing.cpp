@@ -43,16 +43,15 @@ AxisFacts::AxisFacts(const Problem& problem, const LoopNest::Loop& loop, std::si
 AxisFacts::Fact AxisFacts::derive(const ir::Instruction& instruction) const {
   const auto is_still = [&](ir::Value operand) { return facts_[operand.id].step == 0; };
   Fact fact;
-  if (!std::ranges::all_of(instruction.operands, is_still)) fact.step.reset();
+  if (!std::ranges::all_of(uses(instruction), is_still)) fact.step.reset();
   const DType type = instruction.results.front().type;
   if (type != problem_->kernel.signature.index_type) return fact;
 
   const Op op = instruction.op;
   if (op == Op::constant || op == Op::scalar) {
-    const int unused = 64 - 8 * itemsize(type);
     const std::int64_t value =
-        op == Op::scalar ? problem_->scalars[instruction.immediate]
-                         : static_cast<std::int64_t>(instruction.immediate << unused) >> unused;
+        op == Op::scalar ? problem_->scalars[instruction.immediate] : signed_value(instruction);
+    if (op == Op::scalar && value == 0) return fact;  // It may be data.
     return {.value = value, .zeros = zeros_of(value)};
   }
   if (op != Op::add && op != Op::subtract && op != Op::multiply) return fact;
@@ -78,10 +77,8 @@ bool AxisFacts::moves(const LoopNest::Access& access) const {
 bool AxisFacts::is_dense_and_aligned(const LoopNest::Access& access, int width) const {
   const ir::Instruction& instruction = *access.instruction;
   const Fact& offset = facts_[instruction.operands[0].id];
-  const std::size_t fields =
-      access.is_store() ? instruction.operands.size() - 2 : instruction.results.size();
   const std::uint32_t buffer = instruction.access.buffer;
-  return fields == 1 && offset.step == access.bytes &&
+  return fields_of(instruction).size() == 1 && offset.step == access.bytes &&
          facts_[instruction.operands[1].id].step == 0 && buffer < problem_->alignments.size() &&
          std::min(problem_->alignments[buffer], 1 << offset.zeros) >= width * access.bytes;
 }

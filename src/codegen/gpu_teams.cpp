@@ -27,12 +27,15 @@ bool has_axes(const Instruction& instruction) {
          !instruction.regions.front().parameters.empty();
 }
 
-/// Whether swapping the two sides could change a bit of the result, as in the greater of two zeros.
+/// Whether swapping the two sides could change a bit of the result, as in the greater of two zeros,
+/// or a choice between equals.
 bool minds_order(const Instruction& reduce) {
-  const auto is_inexact = [](Value total) { return is_floating(real_type(total.type)); };
-  const auto adds = [](const Instruction& instruction) { return instruction.op == Op::add; };
-  return std::ranges::any_of(reduce.results, is_inexact) &&
-         !std::ranges::all_of(reduce.regions.back().body, adds);
+  return !std::ranges::all_of(reduce.regions.back().body, [](const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::minimum || op == Op::maximum) return !is_floating(instruction.results[0].type);
+    return op == Op::add || op == Op::multiply || op == Op::bit_and || op == Op::bit_or ||
+           op == Op::bit_xor;
+  });
 }
 
 class TeamMapper final : public GpuMapper {
@@ -57,13 +60,27 @@ class TeamMapper final : public GpuMapper {
       order_after_other_members(instruction);
       if (has_axes(instruction)) {
         guard(is_needed, is_needed);
-        const Values own = run_shares(instruction, member_shares(instruction));
+        const std::vector<Share> shares = member_shares(instruction);
+        const Values own = unless_spare(instruction, is_needed, identities(instruction),
+                                        [&] { return run_shares(instruction, shares); });
         if (!own.empty()) map(instruction.results, combine_members(instruction, own));
       } else {
         guard(is_needed, is_needed & equal(member(), 0));
-        visit(instruction);
+        map(instruction.results,
+            unless_spare(instruction, is_needed, {}, [&] { return rewrite(instruction); }));
       }
     }
+  }
+
+  /// A spare item computes on zeros in place of written memory, and a loop might never end on them.
+  /// It takes `instead` for such a step's results, or zeros.
+  Values unless_spare(const Instruction& step, Term is_needed, Values instead,
+                      const ir::Builder::Block& run) {
+    if (!contains(step, Op::loop) && !contains(step, Op::while_)) return run();
+    for (const Value result : slice(step.results, instead.size())) {
+      instead.push_back(builder().apply(Op::convert, result.type, index(0)));
+    }
+    return builder().if_(is_needed, run, [&] { return instead; });
   }
 
   // Teams. Their size is a launch argument, so one kernel serves rows of many lengths.

@@ -32,7 +32,9 @@ bool is_flat(const Loop& loop) {
   const auto is_plain = [](const ir::Instruction& instruction) {
     return instruction.regions.empty() && instruction.op != ir::Op::atomic;
   };
-  return !loop.axes.empty() && std::ranges::all_of(loop.instruction->regions[0].body, is_plain);
+  // What an absent pack yields must not reach a loop, which might never end on it.
+  return !loop.axes.empty() && !loop.iterates &&
+         std::ranges::all_of(loop.instruction->regions[0].body, is_plain);
 }
 
 /// A dear body hides the latency of its loads by itself, and needs the registers.

@@ -7,7 +7,7 @@
 
 namespace kiln::codegen {
 
-/// Takes a legal kernel for groups of `items`. For a CPU it leaves reductions and scans, which the
+/// Takes a kernel for groups of `items`. For a CPU it leaves reductions and scans, which the
 /// loops over the items carry.
 ir::Kernel lower_group_ops(const ir::Kernel& kernel, int items, const Target& target);
 

@@ -5,7 +5,7 @@
 
 namespace kiln::codegen {
 
-/// Takes a legal, scalar, mapped kernel for groups of `items`. Each stretch between barriers
+/// Takes a scalar, mapped kernel for groups of `items`. Each stretch between barriers
 /// becomes a loop that takes `lanes` items at a time. What an item keeps across a barrier is
 /// computed again if that is cheap, and otherwise lives in a local buffer that is added to the
 /// signature.

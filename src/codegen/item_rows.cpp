@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "ir/lowering.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::codegen {
@@ -180,7 +181,9 @@ ir::Kernel expose_rows(const ir::Kernel& kernel, int lanes) {
 }
 
 ir::Kernel interleave_item_memory(const ir::Kernel& kernel, int items) {
-  return Interleaver(kernel, items).run();
+  // A complex number is aligned only to its parts.
+  const ir::Kernel real = ir::lower_complex(kernel);
+  return Interleaver(real, items).run();
 }
 
 }  // namespace kiln::codegen

@@ -6,14 +6,14 @@
 
 namespace kiln::codegen {
 
-/// How many of a group's items run at a time. Takes a mapped kernel, legal or not.
+/// How many of a group's items run at a time.
 int lanes_for_items(const ir::Kernel& kernel, int items, const Target& target);
 
 /// Where `item_id` is divided by a multiple of `lanes`, as in a group of several axes, shows that a
 /// row shares the quotient, and that its remainders are consecutive.
 ir::Kernel expose_rows(const ir::Kernel& kernel, int lanes);
 
-/// Takes a legal kernel. Moves the items' own buffers to local memory, with their elements
+/// Moves the items' own buffers to local memory, with their elements
 /// interleaved, so that a row's accesses at one offset are adjacent.
 ir::Kernel interleave_item_memory(const ir::Kernel& kernel, int items);
 

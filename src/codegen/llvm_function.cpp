@@ -68,10 +68,7 @@ Function::Function(const ir::Kernel& kernel, const Target& target)
       target_(&target),
       names_(kernel.value_count),
       definitions_(kernel.value_count),
-      is_used_(kernel.value_count) {
-  for (const ir::Instruction& instruction : kernel.body.body) {
-    for (const ir::Value value : uses(instruction)) is_used_[value.id] = true;
-  }
+      is_used_(used_values(kernel)) {
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     for (const ir::Value result : instruction.results) definitions_[result.id] = &instruction;
   });

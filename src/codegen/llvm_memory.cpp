@@ -41,6 +41,7 @@ class Transfer {
     if (op_ == Op::atomic) return update();
     if (fits_one_span()) return op_ == Op::load ? load_span() : store_span();
     if (has_gathers() && (mask_ || offsets_)) return op_ == Op::load ? gather() : scatter();
+    if (mask_ && offsets_ && op_ == Op::load) divert_inactive_lanes();
     return mask_ ? lane_by_lane() : unrolled();
   }
 
@@ -266,12 +267,29 @@ class Transfer {
     return mask_ || is_global ? lane_by_lane() : unrolled();
   }
 
+  /// Makes them read zeros, so that a gather needs no branch.
+  void divert_inactive_lanes() {
+    const std::string zeros = fmt::format("@zeros{}", fields_ * size_);
+    function_.declare(fmt::format("{} = private constant [{} x i8] zeroinitializer, align 8", zeros,
+                                  fields_ * size_));
+    const auto everywhere = [&](const std::string& address) {
+      return function_.splat(function_.compute(offset_type, "ptrtoint ptr {} to i64", address),
+                             type_.lanes);
+    };
+    const Operand own = combine(function_, Op::add, everywhere(base_), *offsets_);
+    offsets_ = function_.compute(own.type, "select {}, {}, {}", *mask_, own, everywhere(zeros));
+    base_.clear();
+    mask_.reset();
+  }
+
   Operands unrolled() {
     Operands results(op_ == Op::store ? 0 : fields_, {type_, "poison"});
     std::string address = base_;
     for (int lane = 0; lane < type_.lanes; ++lane) {
       if (offsets_) {
-        address = advanced(base_, function_.extract(*offsets_, lane));
+        const Operand offset = function_.extract(*offsets_, lane);
+        address = base_.empty() ? function_.assign("inttoptr {} to ptr", offset)
+                                : advanced(base_, offset);
       } else if (lane > 0) {
         address = advanced(address, stride_);
       }
@@ -344,7 +362,7 @@ class Transfer {
   int fields_ = 0;
   Operands sources_;
   std::optional<Operand> mask_;
-  std::string base_;
+  std::string base_;  ///< None if the offsets are whole addresses.
   Operand stride_;
   std::optional<Operand> offsets_;
   int pitch_ = 0;  ///< The stride in elements, if that is a constant; else 0.

@@ -1,4 +1,4 @@
-// Evaluates index expressions as linear forms, and records loops and accesses on the way.
+// Finds the form of each value, and records loops and accesses on the way.
 #include "codegen/loop_nest.hpp"
 
 #include <algorithm>
@@ -7,19 +7,12 @@ namespace kiln::codegen {
 
 using ir::Op;
 
-namespace {
-
-// Data that merely has the index type is evaluated too, and may overflow.
-std::int64_t wrapping_multiply_add(std::int64_t a, std::int64_t b, std::int64_t c) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b) +
-                                   static_cast<std::uint64_t>(c));
-}
-
-}  // namespace
-
 LoopNest::LoopNest(const Problem& problem)
-    : scalars_(problem.scalars), values_(problem.kernel.value_count) {
-  measure(problem.kernel.body, -1);
+    : scalars_(problem.scalars),
+      estimate_(problem.kernel),
+      values_(problem.kernel.value_count),
+      is_true_(problem.kernel.value_count) {
+  measure(problem.kernel.body, -1, false);
 }
 
 const LoopNest::Loop& LoopNest::loop_of(const ir::Instruction& instruction) const {
@@ -27,10 +20,9 @@ const LoopNest::Loop& LoopNest::loop_of(const ir::Instruction& instruction) cons
 }
 
 std::int64_t LoopNest::stride(const Access& access, const Axis& axis) const {
-  for (const auto& [id, factor] : values_[access.instruction->operands[0].id].terms) {
-    if (id == axis.index.id) return factor;
-  }
-  return 0;
+  const IndexForm& form = offset(access);
+  return std::ranges::count(form.rest_axes, axis.index.id) > 0 ? scattered
+                                                               : form.factor(axis.index.id);
 }
 
 std::int64_t LoopNest::footprint(const Access& access) const {
@@ -43,6 +35,12 @@ std::int64_t LoopNest::footprint(const Access& access) const {
   return bytes;
 }
 
+bool LoopNest::has_irregular_access() const {
+  return std::ranges::any_of(accesses_, [&](const Access& access) {
+    return access.is_conditional || !offset(access).rest_axes.empty();
+  });
+}
+
 double LoopNest::work() const {
   double total = 0;
   for (const Loop& loop : loops_) {
@@ -51,26 +49,28 @@ double LoopNest::work() const {
   return total;
 }
 
-void LoopNest::measure(const ir::Region& region, int loop) {
+void LoopNest::measure(const ir::Region& region, int loop, bool is_conditional) {
   for (const ir::Instruction& instruction : region.body) {
     const Op op = instruction.op;
+    const IndexForm form = form_of(instruction, values_, scalars_);
+    for (const ir::Value result : instruction.results) values_[result.id] = form;
+    if (op == Op::constant) is_true_[instruction.results[0].id] = instruction.immediate == 1;
     if (op == Op::parallel || op == Op::reduce) {
       enter(instruction, loop);
       continue;
     }
-    for (const ir::Region& inner : instruction.regions) measure(inner, loop);
-    if (instruction.results.size() == 1 && is_signed_integer(instruction.results[0].type)) {
-      values_[instruction.results[0].id] = evaluate(instruction);
+    for (const ir::Region& inner : instruction.regions) {
+      for (const ir::Value parameter : inner.parameters) values_[parameter.id] = form;
+      measure(inner, loop, true);
     }
     if (loop < 0) continue;
-    loops_[loop].cost += info(op).cost;
-    if (op == Op::load || op == Op::store) {
-      const ir::Values fields =
-          op == Op::load ? instruction.results : slice(instruction.operands, 2);
-      accesses_.push_back(
-          {&instruction, loop, itemsize(fields[0].type) * static_cast<int>(fields.size())});
-      loops_[loop].cost += 1;
-    }
+    loops_[loop].code += is_access(op) ? 1 : info(op).cost;
+    if (op == Op::loop || op == Op::while_) loops_[loop].iterates = true;
+    if (!is_access(op)) continue;
+    const ir::Values fields = fields_of(instruction);
+    accesses_.push_back({&instruction, loop,
+                         itemsize(fields[0].type) * static_cast<int>(fields.size()),
+                         is_conditional || !is_true_[instruction.operands[1].id]});
   }
 }
 
@@ -78,47 +78,24 @@ void LoopNest::enter(const ir::Instruction& instruction, int parent) {
   Loop loop{.instruction = &instruction, .parent = parent};
   const ir::Values& indices = instruction.regions.front().parameters;
   for (std::size_t axis = 0; axis < indices.size(); ++axis) {
-    const Linear& extent = values_[instruction.operands[axis].id];
+    const IndexForm& extent = values_[instruction.operands[axis].id];
     loop.axes.push_back({indices[axis], extent.constant, extent.is_literal});
     loop.size *= extent.constant;
-    values_[indices[axis].id].terms = {{indices[axis].id, 1}};
+    values_[indices[axis].id] = {.terms = {{indices[axis].id, 1}},
+                                 .rest_zeros = IndexForm::no_rest};
   }
   const std::int64_t entries = parent < 0 ? 1 : loops_[parent].runs;
   if (__builtin_mul_overflow(loop.size, entries, &loop.runs)) loop.runs = INT64_MAX;
 
+  constexpr double max_cost = 1 << 30;
+  double cost = 0;
+  for (const ir::Region& region : instruction.regions) cost += estimate_.of(region);
+  loop.cost = static_cast<std::int64_t>(std::min(cost, max_cost));
+
   const auto position = static_cast<int>(loops_.size());
   if (parent >= 0) loops_[parent].children.push_back(position);
   loops_.push_back(std::move(loop));
-  for (const ir::Region& region : instruction.regions) measure(region, position);
-}
-
-LoopNest::Linear LoopNest::evaluate(const ir::Instruction& instruction) const {
-  const auto operand = [&](int i) -> const Linear& { return values_[instruction.operands[i].id]; };
-  const auto add_multiple = [](Linear sum, const Linear& addend, std::int64_t factor) {
-    sum.is_literal = false;
-    sum.constant = wrapping_multiply_add(addend.constant, factor, sum.constant);
-    for (const auto& [id, multiple] : addend.terms) {
-      auto term = std::ranges::find(sum.terms, id, [](const auto& pair) { return pair.first; });
-      if (term == sum.terms.end()) term = sum.terms.insert(term, {id, 0});
-      term->second = wrapping_multiply_add(multiple, factor, term->second);
-    }
-    return sum;
-  };
-  switch (instruction.op) {
-    case Op::constant: {
-      const int unused = 64 - 8 * itemsize(instruction.results[0].type);
-      return {.constant = static_cast<std::int64_t>(instruction.immediate << unused) >> unused,
-              .is_literal = true};
-    }
-    case Op::scalar: return {.constant = scalars_[instruction.immediate]};
-    case Op::add: return add_multiple(operand(0), operand(1), 1);
-    case Op::subtract: return add_multiple(operand(0), operand(1), -1);
-    case Op::multiply:
-      return operand(0).terms.empty() ? add_multiple({}, operand(1), operand(0).constant)
-                                      : add_multiple({}, operand(0), operand(1).constant);
-    case Op::minimum: return {.constant = std::min(operand(0).constant, operand(1).constant)};
-    default: return {};
-  }
+  for (const ir::Region& region : instruction.regions) measure(region, position, false);
 }
 
 }  // namespace kiln::codegen

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "codegen/index_form.hpp"
+#include "codegen/work.hpp"
 #include "ir/kernel.hpp"
 
 namespace kiln::codegen {
@@ -34,7 +36,9 @@ class LoopNest {
     std::vector<Axis> axes;
     std::int64_t size = 1;  ///< The product of the extents.
     std::int64_t runs = 1;  ///< How often the body runs in the whole launch.
-    std::int64_t cost = 0;  ///< Of one run of the body, without the loops in it.
+    std::int64_t cost = 0;  ///< Of one run of the body, without its children.
+    std::int64_t code = 0;  ///< Likewise, if each `loop` and `while_` made one step.
+    bool iterates = false;  ///< Whether it has one of those, in its body or to combine terms.
     std::vector<int> children;
 
     bool is_reduction() const { return instruction->op == ir::Op::reduce; }
@@ -45,6 +49,7 @@ class LoopNest {
     const ir::Instruction* instruction = nullptr;
     int loop = 0;  ///< The innermost around it.
     int bytes = 0;
+    bool is_conditional = false;  ///< Whether it has a predicate, or lies in a branch or a `loop`.
 
     bool is_store() const { return instruction->op == ir::Op::store; }
   };
@@ -59,29 +64,33 @@ class LoopNest {
   /// Those within the root.
   const std::vector<Access>& accesses() const { return accesses_; }
 
+  /// What `stride` gives where the distance varies or is unknown, as in a gather: far, and odd.
+  static constexpr std::int64_t scattered = 4097;
+
+  const IndexForm& offset(const Access& access) const {
+    return values_[access.instruction->operands[0].id];
+  }
+
   /// The bytes by which the access moves when the axis advances.
   std::int64_t stride(const Access& access, const Axis& axis) const;
 
-  /// The distinct bytes that the access touches in the whole launch.
+  /// The distinct bytes that the access touches in the whole launch, at most.
   std::int64_t footprint(const Access& access) const;
+
+  /// Whether any access is conditional, or scattered along some axis.
+  bool has_irregular_access() const;
 
   /// The cost of the whole launch, in scalar additions.
   double work() const;
 
  private:
-  /// An index expression: a constant plus multiples of axes, by their values' ids.
-  struct Linear {
-    std::int64_t constant = 0;
-    std::vector<std::pair<std::uint32_t, std::int64_t>> terms;
-    bool is_literal = false;
-  };
-
-  void measure(const ir::Region& region, int loop);
+  void measure(const ir::Region& region, int loop, bool is_conditional);
   void enter(const ir::Instruction& instruction, int parent);
-  Linear evaluate(const ir::Instruction& instruction) const;
 
   std::span<const std::int64_t> scalars_;
-  std::vector<Linear> values_;
+  WorkEstimate estimate_;
+  std::vector<IndexForm> values_;
+  std::vector<bool> is_true_;  ///< By value: whether it is that constant.
   std::vector<Loop> loops_;
   std::vector<Access> accesses_;
 };

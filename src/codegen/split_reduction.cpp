@@ -151,16 +151,19 @@ class FirstHalf final : public Half {
 
  private:
   Values rewrite(const Instruction& instruction) override {
+    if (instruction.op == Op::store && !is_in_chunk_) return {};  // The second half does it.
     if (&instruction != &root()) return copy(instruction);
     const Values extents = ir::joined({added(chunk_count)}, mapped(instruction.operands));
     builder().parallel(extents, [&](const Values& indices) {
       map(root().regions[0].parameters, slice(indices, 1));
       for (const Instruction& inner : root().regions[0].body) {
         if (const Cut* cut = cut_of(inner)) {
+          is_in_chunk_ = true;
           reduce_chunk(*cut, term(indices[0]));
+          is_in_chunk_ = false;
         } else if (inner.op == Op::reduce) {
           map(inner.results, mapped(slice(inner.operands, inner.regions[0].parameters.size())));
-        } else if (!has_effects(inner)) {
+        } else {
           visit(inner);
         }
       }
@@ -191,6 +194,8 @@ class FirstHalf final : public Half {
       builder().store(parts(), part_offset(reduction.results[i], chunk), results[i]);
     }
   }
+
+  bool is_in_chunk_ = false;
 };
 
 class SecondHalf final : public Half {

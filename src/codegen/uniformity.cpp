@@ -96,6 +96,10 @@ Uniformity::Fact Uniformity::derive_arithmetic(const Instruction& instruction) c
   const Value result = instruction.results.front();
   const Value a = instruction.operands.front();
   const Value b = instruction.operands.back();
+  if (instruction.op == Op::select) {
+    return is_uniform(a) && facts_[instruction.operands[1].id] == facts_[b.id] ? facts_[b.id]
+                                                                               : varying;
+  }
   if (!is_integer(result.type) || of(a) == Variation::varying || of(b) == Variation::varying) {
     return varying;
   }
@@ -110,6 +114,7 @@ Uniformity::Fact Uniformity::derive_arithmetic(const Instruction& instruction) c
     case Op::shift_left: return is_uniform(b) ? restrided : varying;
     // A wider type would not wrap where the operand did.
     case Op::cast:
+    case Op::convert:
     case Op::bitcast: return itemsize(result.type) <= itemsize(a.type) ? restrided : varying;
     default: return varying;
   }

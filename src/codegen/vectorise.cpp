@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "codegen/flatten_branches.hpp"
 #include "codegen/uniformity.hpp"
 #include "codegen/vectorise_lanes.hpp"
 #include "core/format.hpp"
@@ -33,7 +34,8 @@ class Vectoriser {
         builder_(source.signature),
         lanes_(builder_, lanes),
         is_scalar_(lanes == 1),
-        mapped_(source.value_count) {}
+        mapped_(source.value_count),
+        is_used_(used_values(source)) {}
 
   ir::Kernel run(const Region& body) {
     expand(body, {});
@@ -171,7 +173,7 @@ class Vectoriser {
   }
 
   // The second side blends its results into the first's, so that skipping it skips the blend too.
-  // A side that only yields goes first, and needs no test.
+  // A cheap side goes first, and needs no test.
   LanesList masked_if(const Instruction& instruction, Lanes condition) {
     struct Side {
       const Region* region;
@@ -180,7 +182,7 @@ class Vectoriser {
     Side first{&instruction.regions.front(), lanes_.active(condition)};
     Side second{&instruction.regions.back(),
                 lanes_.active(lanes_.apply(Op::bit_not, DType::bool_, {condition}))};
-    if (second.region->body.empty()) std::swap(first, second);
+    if (is_cheap_to_speculate(*second.region)) std::swap(first, second);
 
     const auto run = [&](Side side) {
       return lanes_.under(side.mask,
@@ -193,22 +195,25 @@ class Vectoriser {
       return pack(list, instruction.results);
     };
     const Values earlier =
-        first.region->body.empty()
+        is_cheap_to_speculate(*first.region)
             ? run(first)
             : builder_.if_(builder_.any_lane(first.mask), [&] { return run(first); }, zeros);
-    const Values results = builder_.if_(
-        builder_.any_lane(second.mask), [&] { return blend(second.mask, run(second), earlier); },
-        [&] { return Values(earlier); });
+    const auto both = [&] { return blend(second.mask, run(second), earlier); };
+    const Values results =
+        is_cheap_to_speculate(*second.region)
+            ? both()
+            : builder_.if_(builder_.any_lane(second.mask), both, [&] { return Values(earlier); });
     return unpack(results, LanesList(results.size()));
   }
 
   using Test = std::function<Lanes(const LanesList&)>;
   using Step = std::function<LanesList(const LanesList&)>;
 
-  /// Steps while the test holds in any lane. `sources` are the source's values for the state. Lanes
-  /// that have finished keep their state, from its element `first_kept` on.
-  LanesList iterate(const LanesList& initial, const Values& sources, std::size_t first_kept,
+  /// Steps while the test holds in any lane. `sources` are the source's values for the state, which
+  /// ends with the loop's `results`. Lanes that have finished keep those that are used later.
+  LanesList iterate(const LanesList& initial, const Values& sources, const Values& results,
                     const Test& test, const Step& step) {
+    const std::size_t first_kept = initial.size() - results.size();
     // The mask is carried in front of the state, since a body cannot see its condition's values.
     const auto tested = [&](const Values& state) {
       return ir::joined({lanes_.active(test(unpack(state, initial)))}, state);
@@ -218,9 +223,12 @@ class Vectoriser {
       const Value mask = carried.front();
       const Values state = ir::slice(carried, 1);
       return lanes_.under(mask, [&] {
-        const Values next = pack(step(unpack(state, initial)), sources);
-        const Values kept = blend(mask, ir::slice(next, first_kept), ir::slice(state, first_kept));
-        return tested(ir::joined(ir::slice(next, 0, first_kept), kept));
+        Values next = pack(step(unpack(state, initial)), sources);
+        for (std::size_t i = first_kept; i < next.size(); ++i) {
+          if (!is_used_[results[i - first_kept].id]) continue;
+          next[i] = builder_.apply(Op::select, mask, next[i], state[i]);
+        }
+        return tested(next);
       });
     };
     const Values last = builder_.while_(tested(pack(initial, sources)), any, body);
@@ -242,12 +250,13 @@ class Vectoriser {
                            : lanes_.apply(Op::add, index.type, terms),
                        yields);
     };
-    return iterate(prepended(operands[0], from(operands, 3)), body.parameters, 1, test, step);
+    return iterate(prepended(operands[0], from(operands, 3)), body.parameters, instruction.results,
+                   test, step);
   }
 
   LanesList masked_while(const Instruction& instruction, const LanesList& initial) {
     return iterate(
-        initial, instruction.results, 0,
+        initial, instruction.results, instruction.results,
         [&](const LanesList& state) { return expand(instruction.regions.front(), state).front(); },
         [&](const LanesList& state) { return expand(instruction.regions.back(), state); });
   }
@@ -257,6 +266,7 @@ class Vectoriser {
   LaneBuilder lanes_;
   bool is_scalar_;
   LanesList mapped_;
+  std::vector<bool> is_used_;
 };
 
 }  // namespace

@@ -57,6 +57,7 @@ Lanes LaneBuilder::apply_linear(Op op, DType type, const LanesList& operands) {
   Lanes a = operands.front();
   Lanes b = operands.back();
   if (!a.stride && !b.stride) return apply(op, type, operands);
+  if (op == Op::select) return {builder_->apply(op, a.value, operands[1].value, b.value), b.stride};
   const Value base =
       build(op, type, operands.size() == 1 ? Values{a.value} : Values{a.value, b.value});
   const auto minus = [&](Value left, Value right) {

@@ -1,7 +1,7 @@
 // Adds up the costs of a region's operations, times the steps of the loops around them.
 #include "codegen/work.hpp"
 
-#include <algorithm>
+#include <array>
 
 namespace kiln::codegen {
 
@@ -20,7 +20,8 @@ double WorkEstimate::of(const ir::Instruction& instruction) const {
   if (is_access(op)) return op == Op::atomic ? atomic_cost : 1;
   double total = info(op).cost;
   for (const ir::Region& region : instruction.regions) total += of(region);
-  return op == Op::loop || op == Op::while_ ? total * steps(instruction) : total;
+  if (op != Op::loop && op != Op::while_) return total;
+  return (total + 1) * static_cast<double>(constant_steps(instruction).value_or(unknown_steps));
 }
 
 double WorkEstimate::of(const ir::Region& region) const {
@@ -29,14 +30,18 @@ double WorkEstimate::of(const ir::Region& region) const {
   return total;
 }
 
-double WorkEstimate::steps(const ir::Instruction& loop) const {
-  if (loop.op != Op::loop) return unknown_steps;
-  std::vector<double> bounds;
-  for (const ir::Value bound : slice(loop.operands, 0, 3)) {
-    if (constants_[bound.id] == nullptr) return unknown_steps;
-    bounds.push_back(static_cast<double>(signed_value(*constants_[bound.id])));
+std::optional<std::int64_t> WorkEstimate::constant_steps(const ir::Instruction& loop) const {
+  if (loop.op != Op::loop) return std::nullopt;
+  std::array<std::int64_t, 3> bounds{};
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    const ir::Instruction* constant = constants_[loop.operands[i].id];
+    if (constant == nullptr) return std::nullopt;
+    bounds.at(i) = signed_value(*constant);
   }
-  return std::max((bounds[1] - bounds[0]) / std::max(bounds[2], 1.0), 0.0);
+  const auto [begin, end, step] = bounds;
+  std::int64_t length = 0;
+  if (step <= 0 || __builtin_sub_overflow(end, begin, &length)) return std::nullopt;
+  return length > 0 ? (length - 1) / step + 1 : 0;
 }
 
 }  // namespace kiln::codegen

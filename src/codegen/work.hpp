@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/kernel.hpp"
@@ -11,7 +12,7 @@ namespace kiln::codegen {
 class WorkEstimate {
  public:
   /// The steps that a loop is taken to make, unless its bounds are constants.
-  static constexpr double unknown_steps = 256;
+  static constexpr std::int64_t unknown_steps = 256;
 
   explicit WorkEstimate(const ir::Kernel& kernel);
 
@@ -20,9 +21,10 @@ class WorkEstimate {
   double of(const ir::Instruction& instruction) const;
   double of(const ir::Region& region) const;
 
- private:
-  double steps(const ir::Instruction& loop) const;
+  /// Nothing unless the instruction is a `loop` whose bounds are constants.
+  std::optional<std::int64_t> constant_steps(const ir::Instruction& loop) const;
 
+ private:
   std::vector<const ir::Instruction*> constants_;  ///< By value.
 };
 

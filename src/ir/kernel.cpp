@@ -50,6 +50,14 @@ Values uses(const Instruction& instruction) {
   return values;
 }
 
+std::vector<bool> used_values(const Kernel& kernel) {
+  std::vector<bool> is_used(kernel.value_count);
+  for (const Instruction& instruction : kernel.body.body) {
+    for (const Value value : uses(instruction)) is_used[value.id] = true;
+  }
+  return is_used;
+}
+
 std::int64_t signed_value(const Instruction& constant) {
   const int unused = 64 - 8 * itemsize(constant.results.front().type);
   return static_cast<std::int64_t>(constant.immediate << unused) >> unused;

@@ -133,6 +133,9 @@ void walk_from(const Instruction& instruction, const Visit& visit) {
 /// Every use of a value by the instruction or within it.
 Values uses(const Instruction& instruction);
 
+/// By id, whether anything uses each value.
+std::vector<bool> used_values(const Kernel& kernel);
+
 /// The bits of a `constant`, sign-extended.
 std::int64_t signed_value(const Instruction& constant);
 
