@@ -59,7 +59,7 @@ void settle_addressing(Draft& kernel, const Dataflow& graph) {
       instance.position = instance.index;
       all.push_back(&instance.position);
     }
-    if (node.kind != Kind::input && !instance.is_table) instance.index.scale(itemsize(node.type));
+    if (node.kind != Kind::input && !instance.is_table()) instance.index.scale(itemsize(node.type));
     if (!instance.is_computed) loads.push_back(&instance.index);
     if (instance.stored_in >= 0) stores.push_back(&instance.index);
   }

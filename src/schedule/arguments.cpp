@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "ir/unaligned.hpp"
+#include "ir/element.hpp"
 
 namespace kiln::schedule {
 namespace {
@@ -88,39 +88,26 @@ Value Arguments::constant(const Edge& edge) {
   return known;
 }
 
-Values Arguments::load(int instance, bool is_written) {
+Values Arguments::load(int instance, bool is_written, Value extra, Value predicate) {
   const DType type = node_of(instance).type;
   const std::uint32_t buffer = buffer_of(instance, is_written);
-  const Term start = linear(draft_.instances[instance].index, itemsize(type));
-  Values leaves;
-  for (const Leaf leaf : leaves_of(type)) {
-    const Value offset = start + leaf.offset;
-    leaves.push_back(is_aligned(instance, leaf)
-                         ? builder_.load(buffer, leaf.type, offset)
-                         : ir::load_unaligned(builder_, buffer, leaf.type, offset));
-  }
-  return leaves;
+  Term start = linear(draft_.instances[instance].index, itemsize(type));
+  if (extra) start = start + extra;
+  return ir::load_element(builder_, buffer, type, start, is_aligned(instance), predicate);
 }
 
 void Arguments::store(int instance, const Values& leaves) {
   const DType type = node_of(instance).type;
   const std::uint32_t buffer = buffer_of(instance, true);
   const Term start = linear(draft_.instances[instance].index, itemsize(type));
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    const Leaf leaf = leaves_of(type)[i];
-    if (is_aligned(instance, leaf)) {
-      builder_.store(buffer, start + leaf.offset, leaves[i]);
-    } else {
-      ir::store_unaligned(builder_, buffer, start + leaf.offset, leaves[i]);
-    }
-  }
+  ir::store_element(builder_, buffer, type, start, is_aligned(instance), leaves);
 }
 
 std::uint32_t Arguments::buffer_of(int instance, bool is_written) {
   const Instance& subject = draft_.instances[instance];
   // Mapping cannot tell what a function adds to an address.
   return bind({subject.node, subject.index.offset, is_written},
-              subject.is_table ? 1 : address_alignment(node_of(instance), subject.index.offset));
+              subject.is_table() ? 1 : address_alignment(node_of(instance), subject.index.offset));
 }
 
 std::uint32_t Arguments::fault_buffer_of(const Node& node) {
@@ -137,14 +124,13 @@ std::uint32_t Arguments::bind(BufferBinding binding, int alignment) {
   return builder_.add_buffer({.written = binding.written});
 }
 
-bool Arguments::is_aligned(int instance, Leaf leaf) const {
+bool Arguments::is_aligned(int instance) const {
   const Node& node = node_of(instance);
-  const int needed = alignment_of(leaf.type);
-  const auto keeps_alignment = [&](Index::Term step) { return step.stride % needed == 0; };
-  return needed == 1 ||
-         (!node.has(NodeHeader::misaligned) && alignment_of(node.type) % needed == 0 &&
-          leaf.offset % needed == 0 &&
-          std::ranges::all_of(draft_.instances[instance].index.terms, keeps_alignment));
+  const auto keeps_alignment = [&](Index::Term step) {
+    return step.stride % alignment_of(node.type) == 0;
+  };
+  return !node.has(NodeHeader::misaligned) &&
+         std::ranges::all_of(draft_.instances[instance].index.terms, keeps_alignment);
 }
 
 bool Arguments::is_literal_extent(int axis) const {

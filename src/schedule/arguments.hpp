@@ -25,8 +25,8 @@ class Arguments {
   ir::Value scalar(DType type, std::int64_t number);
   ir::Value constant(const Edge& edge);
 
-  /// An element's leaves.
-  ir::Values load(int instance, bool is_written);
+  /// An element's leaves. Of a table, `extra` bytes further on, and only under the predicate.
+  ir::Values load(int instance, bool is_written, ir::Value extra = {}, ir::Value predicate = {});
   void store(int instance, const ir::Values& leaves);
 
   /// The buffer that starts at the instance's first element.
@@ -39,7 +39,7 @@ class Arguments {
   const Node& node_of(int instance) const { return graph_[draft_.instances[instance].node]; }
 
   std::uint32_t bind(BufferBinding binding, int alignment);
-  bool is_aligned(int instance, Leaf leaf) const;
+  bool is_aligned(int instance) const;
   bool is_literal_extent(int axis) const;
   bool is_literal_stride(const Index& index, std::int64_t stride, std::int64_t unit) const;
   ir::Value shared_scalar(ir::Value& known, std::int64_t number);

@@ -25,14 +25,18 @@ struct Instance {
   Index index;
   int loop = 0;   ///< The busiest of those in which it is read.
   int stage = 0;  ///< The lowest that a loop may have if it is to run before every reader.
-  /// Only an address, in bytes, from which a function reads. It is never computed.
-  bool is_table = false;
+  /// For a table, how many loads a function makes from it. Its index is then in bytes, and each
+  /// load adds an offset of its own; if the node is computed here, that is done for each load.
+  int table_reads = 0;
+  bool needs_memory = false;  ///< Some load is not of one whole element.
 
   bool is_computed = false;
   std::vector<int> operands;  ///< Instances; negative for constants.
   int stored_in = -1;         ///< The loop that also stores it, if any.
   int folded_in = -1;         ///< A reduction's own loop,
   Index position;             ///< and the row-major position within that.
+
+  bool is_table() const { return table_reads > 0; }
 };
 
 struct Draft {

@@ -28,8 +28,9 @@ int cost_of(const ir::Region& region) {
 
 class Expander final : public ir::Rewriter {
  public:
-  Expander(const Function& function, ir::Builder& builder, const Relocate& relocate)
-      : Rewriter(function.kernel, builder), relocate_(relocate) {}
+  Expander(const Function& function, ir::Builder& builder, const Relocate& relocate,
+           const Intercept& intercept)
+      : Rewriter(function.kernel, builder), relocate_(relocate), intercept_(intercept) {}
 
   ir::Values call(const ir::Values& arguments) { return expand(source().body, arguments); }
 
@@ -41,6 +42,9 @@ class Expander final : public ir::Rewriter {
     const ir::Values operands = mapped(instruction.operands);
     ir::Access access = instruction.access;
     ir::Value offset = operands[0];
+    if (instruction.op == Op::load && intercept_) {
+      if (const ir::Value value = intercept_(access.buffer, offset, operands[1])) return {value};
+    }
     relocate_(access, offset);
     if (instruction.op == Op::load) {
       return builder().load(access, instruction.results[0].type,
@@ -64,6 +68,7 @@ class Expander final : public ir::Rewriter {
   }
 
   const Relocate& relocate_;
+  const Intercept& intercept_;
 };
 
 }  // namespace
@@ -97,8 +102,8 @@ void report_fault(ir::Builder& builder, ir::Value condition, ir::Value code) {
 }
 
 ir::Values expand(const Function& function, ir::Builder& builder, const ir::Values& arguments,
-                  const Relocate& relocate) {
-  return Expander(function, builder, relocate).call(arguments);
+                  const Relocate& relocate, const Intercept& intercept) {
+  return Expander(function, builder, relocate, intercept).call(arguments);
 }
 
 }  // namespace kiln::schedule

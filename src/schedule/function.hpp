@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "ir/builder.hpp"
 #include "runtime/digest.hpp"
@@ -28,6 +30,31 @@ using FunctionPtr = std::shared_ptr<const Function>;
 
 FunctionPtr make_function(ir::Kernel kernel);
 
+/// Builds each of a few related functions once. A family is meant to be static, and never ends.
+template <class Key>
+class FunctionFamily {
+ public:
+  using Build = ir::Kernel (*)(const Key& key);
+
+  explicit FunctionFamily(Build build) : build_(build) {}
+
+  FunctionPtr operator()(const Key& key) const {
+    const std::lock_guard lock(members_->mutex);
+    FunctionPtr& function = members_->functions[key];
+    if (!function) function = make_function(build_(key));
+    return function;
+  }
+
+ private:
+  struct Members {
+    std::mutex mutex;
+    std::map<Key, FunctionPtr> functions;
+  };
+
+  Build build_;
+  Members* members_ = new Members;
+};
+
 /// In instructions, roughly.
 int code_size_of(ir::Op op);
 
@@ -38,8 +65,12 @@ void report_fault(ir::Builder& builder, ir::Value condition, ir::Value code);
 /// Gives the buffer and the offset that stand for a function's own.
 using Relocate = std::function<void(ir::Access& access, ir::Value& offset)>;
 
+/// Gives the value that stands for a load of one field, or none if it is to be loaded after all.
+using Intercept =
+    std::function<ir::Value(std::uint32_t buffer, ir::Value offset, ir::Value predicate)>;
+
 /// Builds one call in the current place, and returns the results.
 ir::Values expand(const Function& function, ir::Builder& builder, const ir::Values& arguments,
-                  const Relocate& relocate = {});
+                  const Relocate& relocate = {}, const Intercept& intercept = {});
 
 }  // namespace kiln::schedule

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "schedule/sort.hpp"
+#include "schedule/tables.hpp"
 
 namespace kiln::schedule {
 namespace {
@@ -146,7 +147,6 @@ class Fuser {
   }
 
   bool can_compute(int node, const std::vector<Use>& uses) {
-    if (std::ranges::any_of(uses, [&](Use use) { return instance(use).is_table; })) return false;
     const bool is_worthwhile =
         graph_[node].kind == Kind::reduce ? uses.size() == 1 : is_worth_recomputing(node, uses);
     return is_worthwhile && std::ranges::all_of(uses, [&](Use use) { return fits(use, uses); });
@@ -159,8 +159,13 @@ class Fuser {
     std::vector<int> loops;
     for (const Use use : uses) {
       const Draft& kernel = kernels_[use.kernel];
-      evaluations += has_control ? kernel.runs(kernel.home_of(instance(use)))
-                                 : kernel.runs(instance(use).loop, kernel.depth_of(instance(use)));
+      const Instance& subject = instance(use);
+      if (subject.is_table()) {
+        evaluations += kernel.runs(subject.loop) * subject.table_reads;
+      } else {
+        evaluations += has_control ? kernel.runs(kernel.home_of(subject))
+                                   : kernel.runs(subject.loop, kernel.depth_of(subject));
+      }
       const bool is_new_pass =
           use.kernel == uses.front().kernel && std::ranges::count(loops, instance(use).loop) == 0;
       if (is_new_pass) loops.push_back(instance(use).loop);
@@ -179,6 +184,7 @@ class Fuser {
     const Node& node = graph_[instance(use).node];
     const auto copies = static_cast<int>(std::ranges::count(uses, use.kernel, &Use::kernel));
     if (!has_room(kernel, node, copies)) return false;
+    if (instance(use).is_table()) return can_compute_table(instance(use), graph_);
     for (const Edge& edge : node.operands) {
       if (!edge.is_constant() && !kernel.follow(use.instance, edge)) return false;
     }
@@ -248,7 +254,7 @@ class Fuser {
       const Instance& subject = instance(use);
       const bool has_home =
           kernel.loop_ending_at(subject.loop, kernel.depth_of(subject)).has_value();
-      return subject.index.terms.size() == kernel.depth_of(subject) &&
+      return !subject.is_table() && subject.index.terms.size() == kernel.depth_of(subject) &&
              covers(subject.index, graph_[node].size, kernel.extents) &&
              (has_home || may_end_rows) && can_anchor(kernel, subject);
     });
@@ -316,18 +322,20 @@ class Fuser {
     const Node& node = graph_[instance(use).node];
     instance(use).is_computed = true;
     instance(use).operands.assign(node.operands.size(), -1);
-    kernel.code_size += code_size_of(node);
+    kernel.code_size += code_size_of(node) * std::max(instance(use).table_reads, 1);
     kernel.argument_bytes +=
         constant_bytes_of(node) - (instance(use).stored_in < 0 ? access_bytes : 0);
 
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
       const Edge& edge = node.operands[i];
       if (edge.is_constant()) continue;
-      Instance operand{.node = edge.node,
-                       .index = kernel.follow(use.instance, edge).value(),
-                       .loop = instance(use).loop,
-                       .stage = instance(use).stage,
-                       .is_table = edge.is_table()};
+      Instance operand{.node = edge.node, .loop = instance(use).loop, .stage = instance(use).stage};
+      if (instance(use).is_table()) {
+        follow_table(instance(use), edge, graph_, operand);
+      } else {
+        operand.index = kernel.follow(use.instance, edge).value();
+        if (edge.is_table()) count_reads(node, i, graph_, operand);
+      }
       if (node.kind == Kind::reduce) enter_reduction(use, operand);
       const int added = add_use(use.kernel, std::move(operand)).instance;
       instance(use).operands.at(i) = added;
@@ -369,9 +377,11 @@ class Fuser {
     std::vector<Use>& uses = uses_[wanted.node];
     for (const Use use : uses) {
       if (use.kernel != number || instance(use).index != wanted.index ||
-          instance(use).is_table != wanted.is_table)
+          instance(use).is_table() != wanted.is_table())
         continue;
       Instance& known = instance(use);
+      known.table_reads = std::min(known.table_reads + wanted.table_reads, max_table_reads);
+      known.needs_memory = known.needs_memory || wanted.needs_memory;
       known.stage = std::max(known.stage, wanted.stage);
       if (kernel.runs(wanted.loop) > kernel.runs(known.loop)) known.loop = wanted.loop;
       return use;

@@ -2,9 +2,13 @@
 #include "schedule/kernel_writer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <map>
 #include <optional>
+#include <set>
 
+#include "ir/element.hpp"
 #include "schedule/accumulator.hpp"
 #include "schedule/addressing.hpp"
 #include "schedule/arguments.hpp"
@@ -28,6 +32,10 @@ DType index_type_for(const Draft& draft, const Dataflow& graph, const codegen::T
   for (const Instance& instance : draft.instances) {
     for (const Edge& edge : graph[instance.node].operands)
       reach = std::max(reach, instance.is_computed ? static_cast<double>(edge.table_bytes) : 0);
+    if (instance.is_table()) {
+      const Node& table = graph[instance.node];
+      reach = std::max(reach, static_cast<double>(table.size) * itemsize(table.type));
+    }
     if (!uses_index(instance, graph)) continue;
     double span = 0;
     for (const auto [axis, stride] : instance.index.terms) {
@@ -193,48 +201,105 @@ class Writer {
       const Term position = arguments_.linear(instance.position, 1).cast(node.type);
       return {position + arguments_.scalar(node.type, instance.position.offset)};
     }
-    if (is_record(node.type)) return move_record(number);
-    if (ir::info(node.op).result == ir::ResultRule::given)
-      return {builder_.apply(node.op, node.type, operand(number, 0)[0])};
-    std::array<Value, 3> operands;
-    for (std::size_t i = 0; i < node.operands.size(); ++i) operands.at(i) = operand(number, i)[0];
-    return {builder_.apply(node.op, operands[0], operands[1], operands[2])};
+    std::vector<Values> operands;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) operands.push_back(operand(number, i));
+    return apply(node, operands);
   }
 
-  Values move_record(int number) {
-    Values first = operand(number, 0);
-    if (node_of(number).op != Op::select) return first;
-    Values leaves = operand(number, 1);
-    const Values otherwise = operand(number, 2);
-    for (std::size_t i = 0; i < leaves.size(); ++i)
-      leaves[i] = builder_.apply(Op::select, first[0], leaves[i], otherwise[i]);
-    return leaves;
+  Values apply(const Node& node, std::vector<Values>& operands) {
+    if (is_record(node.type)) {
+      if (node.op != Op::select) return operands[0];
+      return ir::select_element(builder_, operands[0][0], operands[1], operands[2]);
+    }
+    if (ir::info(node.op).result == ir::ResultRule::given)
+      return {builder_.apply(node.op, node.type, operands[0][0])};
+    operands.resize(3, {Value{}});
+    return {builder_.apply(node.op, operands[0][0], operands[1][0], operands[2][0])};
   }
 
   Values call(int number) {
     const Node& node = node_of(number);
     Values parameters;
-    std::vector<std::size_t> tables;
+    std::vector<int> tables;
+    std::vector<DType> table_types;
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
       if (node.operands[i].is_table()) {
-        tables.push_back(i);
+        tables.push_back(draft_.instances[number].operands[i]);
+        table_types.push_back(node.operands[i].type);
+        prepare_table(tables.back());
       } else {
         parameters = joined(parameters, operand(number, i));
       }
     }
-    return expand(*node.function, builder_, parameters, [&](ir::Access& access, Value& offset) {
+    const auto relocate = [&](ir::Access& access, Value& offset) {
       offset = term(offset).cast(builder_.index_type());
       if (access.buffer >= tables.size()) {
         access.buffer = arguments_.fault_buffer_of(node);
         return;
       }
-      const std::size_t position = tables[access.buffer];
-      const int table = draft_.instances[number].operands[position];
+      const int table = tables[access.buffer];
+      const int unit = itemsize(table_types[access.buffer]);
+      offset = arguments_.linear(draft_.instances[table].index, unit) + offset;
       access.buffer = arguments_.buffer_of(table, false);
-      offset =
-          arguments_.linear(draft_.instances[table].index, itemsize(node.operands[position].type)) +
-          offset;
-    });
+    };
+    const auto intercept = [&](std::uint32_t buffer, Value offset, Value predicate) -> Value {
+      if (!draft_.instances[tables[buffer]].is_computed) return {};
+      Lookup lookup{predicate};
+      const Values element =
+          look_up(tables[buffer], term(offset).cast(builder_.index_type()), lookup);
+      return ir::select_element(builder_, predicate, element,
+                                ir::zero_element(builder_, table_types[buffer]))[0];
+    };
+    return expand(*node.function, builder_, parameters, relocate, intercept);
+  }
+
+  /// Computes, outside the function's branches, what a table needs that is the same for all loads.
+  void prepare_table(int number) {
+    const Instance& instance = draft_.instances[number];
+    if (!instance.is_table()) {
+      value(number);
+    } else if (prepared_.insert(number).second) {
+      for (const int operand : instance.operands) {
+        if (operand >= 0) prepare_table(operand);
+      }
+      for (const Edge& edge : node_of(number).operands) {
+        if (instance.is_computed && edge.is_constant()) arguments_.constant(edge);
+      }
+    }
+  }
+
+  /// One load from a table that is not in memory.
+  struct Lookup {
+    Value predicate;
+    std::map<int, Values> known = {};
+  };
+
+  Values look_up(int number, Term extra, Lookup& lookup) {
+    const Instance& instance = draft_.instances[number];
+    const Node& node = node_of(number);
+    if (!instance.is_table()) return value(number);
+    if (!instance.is_computed) return arguments_.load(number, false, extra, lookup.predicate);
+    const int size = itemsize(node.type);
+    const int shift = std::countr_zero(static_cast<unsigned>(size));
+    if (node.kind == Kind::iota) {
+      const Term bytes = (arguments_.linear(instance.position, size) + extra).cast(node.type);
+      return {(bytes + arguments_.scalar(node.type, instance.position.offset)) >> shift};
+    }
+    if (lookup.known.contains(number)) return lookup.known[number];
+
+    std::vector<Values> operands;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      const Edge& edge = node.operands[i];
+      if (edge.is_constant()) {
+        operands.push_back({arguments_.constant(edge)});
+        continue;
+      }
+      const int operand_size = itemsize(graph_[edge.node].type);
+      const Term further = operand_size == size ? extra : (extra >> shift) * operand_size;
+      operands.push_back(leaves_as(edge.type, look_up(instance.operands[i], further, lookup),
+                                   edge.first_leaf, Op::bitcast));
+    }
+    return lookup.known[number] = apply(node, operands);
   }
 
   Values operand(int instance, std::size_t position) {
@@ -272,6 +337,7 @@ class Writer {
   WrittenKernel result_;
   Arguments arguments_;
   std::vector<Values> values_;  ///< By instance.
+  std::set<int> prepared_;
 };
 
 }  // namespace
