@@ -1,0 +1,47 @@
+// Reading and writing the elements that arrays of indices name.
+//
+// Indices are integers of any type, and negative ones count from the end. Reads are lazy and fuse:
+// an index out of range is an `IndexError` when a result that depends on it is read. A write checks
+// its indices before it changes anything.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "kiln/array.hpp"
+#include "kiln/index.hpp"
+
+namespace kiln {
+namespace detail {
+namespace untyped {
+
+KILN_API Handle take_at(const Operand& x, const Operand& indices, OptionalInteger axis);
+KILN_API Handle take_along_axis(const Operand& x, const Operand& indices, Integer axis);
+
+}  // namespace untyped
+
+template <class T>
+concept IntegerArray = ArrayLike<T> && (Untyped<T> || is_integer(static_type<T>));
+
+template <class T>
+concept WritableArray = ArrayLike<T> && !std::is_const_v<std::remove_reference_t<T>>;
+
+}  // namespace detail
+
+/// The slices of `x` at the indices, whose axes stand in for `axis`. Without an axis, `x` is
+/// flattened first.
+template <detail::ArrayLike X, detail::IntegerArray Indices>
+auto take(X&& x, Indices&& indices, detail::OptionalInteger axis = {}) {
+  return std::remove_cvref_t<X>(
+      detail::untyped::take_at(std::forward<X>(x), std::forward<Indices>(indices), axis));
+}
+
+/// Picks from each row along `axis` by that row's own indices, such as `argsort` gives. The two
+/// have one rank, and broadcast along the other axes.
+template <detail::ArrayLike X, detail::IntegerArray Indices>
+auto take_along_axis(X&& x, Indices&& indices, detail::Integer axis = -1) {
+  return std::remove_cvref_t<X>(
+      detail::untyped::take_along_axis(std::forward<X>(x), std::forward<Indices>(indices), axis));
+}
+
+}  // namespace kiln
