@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -30,26 +31,65 @@ struct Literal {
 };
 
 template <class Range>
-using HostElement = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
+struct HostTraits {};
+template <class Range>
+  requires requires(const Range& range) { *std::data(range), std::size(range); }
+struct HostTraits<Range> {
+  using Element = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
+};
+template <>
+struct HostTraits<std::vector<bool>> {
+  using Element = bool;
+};
+
+template <class Range>
+using HostElement = typename HostTraits<Range>::Element;
 
 /// A contiguous range of elements, or a `std::vector<bool>`.
 template <class Range>
-concept HostRange = std::is_same_v<Range, std::vector<bool>> ||
-                    (Element<HostElement<Range>> && requires(Range range) { std::size(range); });
+concept HostRange = Element<HostElement<Range>>;
 
 /// An array of `T`, or by default of the scalar's type.
 template <class T, class Value>
 using ElementOr = std::conditional_t<std::is_void_v<T>, element_t<scalar_type<Value>()>, T>;
+
+/// An array of `T`, or by default of the model's class.
+template <class T, class Model>
+struct LikeTraits {
+  using Type = Array<T>;
+  static std::optional<DType> type() { return dtype_of<T>; }
+};
+template <class Model>
+struct LikeTraits<void, Model> {
+  using Type = std::remove_cvref_t<Model>;
+  static std::optional<DType> type() { return std::nullopt; }
+};
+template <class T, class Model>
+using Like = typename LikeTraits<T, Model>::Type;
+
+/// What a new array does not take from its model.
+struct Unlike {
+  std::optional<DType> type = std::nullopt;
+  const Shape* shape = nullptr;
+};
 
 namespace untyped {
 
 KILN_API Handle from_host(const void* data, std::size_t count, DType type, const Shape& shape,
                           const Placement& placement);
 KILN_API Handle full_like(const char* operation, const Operand& model, const Scalar& value,
-                          const Placement& placement);
-KILN_API Handle empty_like(const Operand& model, const Placement& placement);
+                          const Placement& placement, const Unlike& unlike = {});
+KILN_API Handle empty_like(const Operand& model, const Placement& placement, const Unlike& unlike);
 
 }  // namespace untyped
+
+template <class T, class A>
+Like<T, A> filled_like(const char* operation, A&& model, const Scalar& value, const Shape* shape,
+                       const Placement& placement) {
+  return Like<T, A>(untyped::full_like(operation, std::forward<A>(model), value, placement,
+                                       {LikeTraits<T, A>::type(), shape}));
+}
+
 }  // namespace detail
 
 // Host data. It is copied before the call returns.
@@ -58,7 +98,7 @@ KILN_API AnyArray array(const detail::Literal& values, DType type, const Placeme
 
 /// From nested lists, as `array<float>({{1, 2}, {3, 4}})`. Every pair of braces is an axis, so a
 /// complex element is spelled with its type.
-template <Element T>
+template <detail::Number T>
 Array<T> array(const detail::Literal& values, const Placement& placement = {}) {
   return Array<T>(kiln::array(values, dtype_of<T>, placement).handle());
 }
@@ -120,7 +160,7 @@ Array<T> zeros(const Shape& shape, const Placement& placement = {}) {
   return Array<T>(kiln::zeros(shape, dtype_of<T>, placement).handle());
 }
 
-template <Element T>
+template <detail::Number T>
 Array<T> ones(const Shape& shape, const Placement& placement = {}) {
   return Array<T>(kiln::ones(shape, dtype_of<T>, placement).handle());
 }
@@ -135,46 +175,67 @@ Array<detail::ElementOr<T, Value>> full(const Shape& shape, Value value,
 }
 
 /// Ones where `column - row == diagonal`, and zeros elsewhere.
-template <Element T>
+template <detail::Number T>
 Array<T> eye(detail::Integer rows, detail::Integer columns, detail::Integer diagonal,
              const Placement& placement = {}) {
   return Array<T>(kiln::eye(rows, columns, diagonal, dtype_of<T>, placement).handle());
 }
 
-template <Element T>
+template <detail::Number T>
 Array<T> eye(detail::Integer rows, detail::Integer columns, const Placement& placement = {}) {
   return kiln::eye<T>(rows, columns, 0, placement);
 }
 
-template <Element T>
+template <detail::Number T>
 Array<T> eye(detail::Integer rows, const Placement& placement = {}) {
   return kiln::eye<T>(rows, rows, 0, placement);
 }
 
-// Constants with another array's shape and type, and by default on its device.
+// Constants like another array: by default with its type, shape, device and kind of memory. Another
+// type is given as in `zeros_like<double>(a)`.
 
-template <detail::ArrayLike A>
-std::remove_cvref_t<A> empty_like(A&& model, const Placement& placement = {}) {
-  return std::remove_cvref_t<A>(detail::untyped::empty_like(std::forward<A>(model), placement));
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> empty_like(A&& model, const Placement& placement = {}) {
+  return detail::Like<T, A>(detail::untyped::empty_like(
+      std::forward<A>(model), placement, {detail::LikeTraits<T, A>::type(), nullptr}));
 }
 
-template <detail::ArrayLike A>
-std::remove_cvref_t<A> zeros_like(A&& model, const Placement& placement = {}) {
-  return std::remove_cvref_t<A>(
-      detail::untyped::full_like("zeros_like", std::forward<A>(model), 0, placement));
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> empty_like(A&& model, const Shape& shape, const Placement& placement = {}) {
+  return detail::Like<T, A>(detail::untyped::empty_like(
+      std::forward<A>(model), placement, {detail::LikeTraits<T, A>::type(), &shape}));
 }
 
-template <detail::ArrayLike A>
-std::remove_cvref_t<A> ones_like(A&& model, const Placement& placement = {}) {
-  return std::remove_cvref_t<A>(
-      detail::untyped::full_like("ones_like", std::forward<A>(model), 1, placement));
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> zeros_like(A&& model, const Placement& placement = {}) {
+  return detail::filled_like<T>("zeros_like", std::forward<A>(model), 0, nullptr, placement);
 }
 
-template <detail::ArrayLike A>
-std::remove_cvref_t<A> full_like(A&& model, const detail::Scalar& value,
-                                 const Placement& placement = {}) {
-  return std::remove_cvref_t<A>(
-      detail::untyped::full_like("full_like", std::forward<A>(model), value, placement));
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> zeros_like(A&& model, const Shape& shape, const Placement& placement = {}) {
+  return detail::filled_like<T>("zeros_like", std::forward<A>(model), 0, &shape, placement);
+}
+
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> ones_like(A&& model, const Placement& placement = {}) {
+  return detail::filled_like<T>("ones_like", std::forward<A>(model), 1, nullptr, placement);
+}
+
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> ones_like(A&& model, const Shape& shape, const Placement& placement = {}) {
+  return detail::filled_like<T>("ones_like", std::forward<A>(model), 1, &shape, placement);
+}
+
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> full_like(A&& model, const detail::Scalar& value,
+                             const Placement& placement = {}) {
+  return detail::filled_like<T>("full_like", std::forward<A>(model), value, nullptr, placement);
+}
+
+template <class T = void, detail::ArrayLike A>
+detail::Like<T, A> full_like(A&& model, const Shape& shape, const detail::Scalar& value,
+                             const Placement& placement = {}) {
+  return detail::filled_like<T>("full_like", std::forward<A>(model), value, &shape, placement);
 }
 
 // Ranges.
@@ -189,33 +250,33 @@ KILN_API AnyArray linspace(const detail::Scalar& start, const detail::Scalar& st
                            const Placement& placement = {});
 
 /// `start`, `start + step`… up to but not including `stop`.
-template <Element T>
+template <detail::Number T>
 Array<T> arange(const detail::Scalar& start, const detail::Scalar& stop, const detail::Scalar& step,
                 const Placement& placement = {}) {
   return Array<T>(kiln::arange(start, stop, step, dtype_of<T>, placement).handle());
 }
 
-template <Element T>
+template <detail::Number T>
 Array<T> arange(const detail::Scalar& start, const detail::Scalar& stop,
                 const Placement& placement = {}) {
   return kiln::arange<T>(start, stop, 1, placement);
 }
 
-template <Element T>
+template <detail::Number T>
 Array<T> arange(const detail::Scalar& stop, const Placement& placement = {}) {
   return kiln::arange<T>(0, stop, 1, placement);
 }
 
 /// `count` evenly spaced values, computed in float64, or in float32 on a device that has no
 /// float64. Integers are rounded down.
-template <Element T>
+template <detail::Number T>
 Array<T> linspace(const detail::Scalar& start, const detail::Scalar& stop, detail::Integer count,
                   Endpoint endpoint, const Placement& placement = {}) {
   return Array<T>(kiln::linspace(start, stop, count, endpoint, dtype_of<T>, placement).handle());
 }
 
 /// The last value is exactly `stop`.
-template <Element T>
+template <detail::Number T>
 Array<T> linspace(const detail::Scalar& start, const detail::Scalar& stop, detail::Integer count,
                   const Placement& placement = {}) {
   return kiln::linspace<T>(start, stop, count, Endpoint::included, placement);

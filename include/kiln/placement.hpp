@@ -15,7 +15,7 @@ enum class Memory : std::uint8_t {
   host,     ///< The host's, page-locked, and addressed by the device too.
 };
 
-/// What kernels may do with an array.
+/// What kernels may do with an array. Copies, to and from it, are always allowed.
 enum class Access : std::uint8_t { read_write, read_only, write_only };
 
 /// Written with designators, as `{.device = gpu}`. A bare `Device` converts to it.
@@ -24,7 +24,8 @@ struct Placement {
   std::optional<Device> device = std::nullopt;
   /// If absent, the kind of the array that the call takes, or else the default kind.
   std::optional<Memory> memory = std::nullopt;
-  Access access = Access::read_write;
+  /// If absent, `read_write`, except that `to` keeps the array's.
+  std::optional<Access> access = std::nullopt;
 };
 
 }  // namespace kiln

@@ -9,9 +9,31 @@ namespace {
 using schedule::Kind;
 using schedule::NodeHeader;
 
-Handle add_lazy(NodeHeader header, const Shape& shape, const Place& place,
-                std::span<Operand> operands, std::uint32_t folded_axes = 0,
-                std::unique_ptr<Application> call = nullptr) {
+/// Host memory is slow for the device, so it gives way; unified memory serves both sides.
+std::optional<Memory> prevailing(std::optional<Memory> a, std::optional<Memory> b) {
+  if (!a || !b) return a ? a : b;
+  return *a == Memory::host || *b == Memory::unified ? b : a;
+}
+
+void check_operand(const NodeHeader& header, const Handle& operand) {
+  const bool is_elementwise = header.kind == Kind::elementwise;
+  const bool converts = is_elementwise && header.op == ir::Op::convert;
+  if (converts && header.type == type_of(operand)) return;
+  if (converts) check_readable("astype", operand);
+  if (header.kind == Kind::reduce) check_readable("reduce", operand);
+  check_readable(is_elementwise ? ir::info(header.op).name : "eval", operand);
+}
+
+Handle add_lazy(NodeHeader header, const Shape& shape, Place place, std::span<Operand> operands,
+                std::uint32_t folded_axes = 0, std::unique_ptr<Application> call = nullptr) {
+  bool has_foreign = false;
+  for (const Operand& operand : operands) {
+    const Node* node = operand.array.node();
+    if (node == nullptr) continue;
+    if (node->access == Access::write_only) check_operand(header, operand.array);
+    if (place.follows_operands) place.memory = prevailing(place.memory, node->memory);
+    has_foreign = has_foreign || node->is_foreign();
+  }
   if (element_count(shape) == 0) return allocate(header.type, shape, place);
   header.operand_count = static_cast<std::uint8_t>(operands.size());
   Handle result(new Node(header, shape, place), nullptr);
@@ -31,10 +53,18 @@ Handle add_lazy(NodeHeader header, const Shape& shape, const Place& place,
     link(edge, node, operand);
     edge.view = array.view();
     array.detach();
-    if (operand.handles.fetch_sub(1, std::memory_order_acq_rel) == 1) settle(operand);
+    if (operand.is_foreign()) {
+      array = Handle(&operand, nullptr);  // Dropping its last handle evaluates, so that comes last.
+    } else if (operand.handles.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      settle(operand);
+    }
   }
   measure_depth(node);
   enforce_limits(lock, node);
+  if (has_foreign) {
+    lock.unlock();
+    for (Operand& operand : operands) operand.array = {};
+  }
   return result;
 }
 
@@ -64,10 +94,8 @@ Handle with_shape(Handle array, const Shape& shape) {
 }  // namespace
 
 Handle allocate(DType type, const Shape& shape, const Place& place) {
-  runtime::BufferPtr buffer =
-      place.device->current_stream().allocate(element_count(shape) * itemsize(type));
   Handle result(new Node({.type = type}, shape, place), nullptr);
-  result.node()->buffer = std::move(buffer);
+  result.node()->buffer = place.device->current_stream().allocate(result.node()->bytes());
   return result;
 }
 

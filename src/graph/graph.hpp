@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "core/constant.hpp"
 #include "core/layout.hpp"
@@ -34,12 +35,17 @@ struct Operand {
 /// Where a new storage lives.
 struct Place {
   Place(runtime::Device& on, std::optional<Memory> kind = {}, Access mode = Access::read_write)
-      : device(&on), memory(kind), access(mode) {}
+      : device(&on), memory(kind), access(mode), follows_operands(!kind) {}
+
+  /// For the steps that lead to a result, which `with_access` then restricts.
+  Place unrestricted() const { return {*device, memory}; }
 
   runtime::Device* device;
-  /// If absent, it follows the operands'; a storage without any prefers no kind.
+  /// If absent, the storage is in device memory, and has no say in the kinds of its results.
   std::optional<Memory> memory;
   Access access;
+  /// Whether operands' kinds count too: unified prevails over device, and that over host.
+  bool follows_operands;
 };
 
 /// Where results computed from the array belong.
@@ -49,9 +55,19 @@ DType type_of(const Handle& array);
 const Shape& shape_of(const Handle& array);
 Layout layout_of(const Handle& array);
 runtime::Device& device_of(const Handle& array);
+Memory memory_of(const Handle& array);
+/// Whether kernels may not write the elements: by the storage's access, or as a broadcast view's.
 bool is_read_only(const Handle& array);
+/// Throw `ValueError` if kernels may not do that. The functions below check for themselves.
+void check_readable(std::string_view operation, const Handle& array);
+void check_writable(std::string_view operation, const Handle& array);
+/// False only if no byte belongs to both arrays, even through wrapped memory.
+bool may_alias(const Handle& a, const Handle& b);
 /// Whether the storage has been computed, or at least launched.
 bool is_ready(const Handle& array);
+
+/// Sets the access of a new storage that nothing else refers to.
+Handle with_access(Handle array, Access access);
 
 /// A new uninitialised storage.
 Handle allocate(DType type, const Shape& shape, const Place& place);
@@ -88,7 +104,7 @@ inline constexpr int max_operands = 255;
 /// results are one record (`tuple_type`), whose fields are views; those stay lazy too.
 Handle call(Call call, DType type, const Shape& shape, const Place& place);
 
-/// The values as `type`, in a lazy storage of their own.
+/// The values as `type`, in a lazy storage of their own. A write-only array must keep its type.
 Handle copy(Handle array, DType type);
 
 /// A lazy reduction over the axes whose bits are set in `axes`, of which none is empty. `shape` is

@@ -1,4 +1,5 @@
 // Counts handles, answers questions about them, and makes views.
+#include "core/format.hpp"
 #include "core/record.hpp"
 #include "graph/graph.hpp"
 #include "graph/node.hpp"
@@ -52,10 +53,33 @@ Layout layout_of(const Handle& array) {
 
 runtime::Device& device_of(const Handle& array) { return *array.node()->device; }
 
-Place place_of(const Handle& array) { return {device_of(array), array.node()->memory}; }
+Place place_of(const Handle& array) {
+  Place place(device_of(array), array.node()->memory);
+  place.follows_operands = true;
+  return place;
+}
+
+Memory memory_of(const Handle& array) { return array.node()->kind(); }
 
 bool is_read_only(const Handle& array) {
-  return array.view() != nullptr && array.view()->is_read_only;
+  return is_frozen(array) || array.node()->access == Access::read_only;
+}
+
+void check_readable(std::string_view operation, const Handle& array) {
+  if (array.node()->access != Access::write_only) return;
+  fail<ValueError>("{}: the array of shape {} is write-only for kernels; read a copy() of it",
+                   operation, shape_of(array));
+}
+
+void check_writable(std::string_view operation, const Handle& array) {
+  if (!is_read_only(array)) return;
+  fail<ValueError>("{}: the array of shape {} is read-only; write to a copy() of it", operation,
+                   shape_of(array));
+}
+
+Handle with_access(Handle array, Access access) {
+  array.node()->access = access;
+  return array;
 }
 
 bool is_ready(const Handle& array) {
@@ -66,7 +90,7 @@ bool is_ready(const Handle& array) {
 Handle view(Handle array, Layout layout, bool read_only) {
   Node* node = array.node();
   if (!can_stay_lazy(node->header.type, layout)) evaluate(std::array{&std::as_const(array)});
-  read_only = read_only || is_read_only(array);
+  read_only = read_only || is_frozen(array);
   const bool is_whole = !read_only && layout.type == node->header.type && layout.offset == 0 &&
                         layout.shape == node->shape && is_row_major(layout);
   const View* made = is_whole ? nullptr : new View{std::move(layout), read_only};

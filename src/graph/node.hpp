@@ -53,6 +53,12 @@ struct Application {
   std::function<void(std::int64_t)> raise;
 };
 
+enum class Ownership : std::uint8_t {
+  pool,
+  borrowed,  ///< Foreign memory, which its owner frees.
+  given,     ///< Foreign memory with a deleter.
+};
+
 /// A row-major array's worth of elements. It is lazy until it has a buffer, and from then on keeps
 /// that buffer and has no operands. It lives while it has a handle, a reader or a pin.
 struct Node {
@@ -63,7 +69,9 @@ struct Node {
         memory(place.memory),
         access(place.access) {}
 
-  bool is_lazy() const { return !buffer; }
+  bool is_lazy() const { return !buffer && !failure; }
+  Memory kind() const { return memory.value_or(Memory::device); }
+  bool is_foreign() const { return ownership != Ownership::pool; }
   bool is_held() const { return handles.load(std::memory_order_relaxed) > 0; }
   std::int64_t bytes() const { return element_count(shape) * itemsize(header.type); }
   std::span<Edge> operands() {
@@ -81,7 +89,12 @@ struct Node {
   int pins = 0;  ///< Evaluations in progress that compute or read it.
 
   runtime::BufferPtr buffer;
-  /// Why the buffer's contents mean nothing. Whoever reads them gets this instead.
+  std::int64_t origin = 0;  ///< Where in the buffer it starts: 0, unless it is foreign.
+  /// Its address once outside code knows that, and else 0.
+  std::uintptr_t known_address = 0;
+  Ownership ownership = Ownership::pool;
+  /// Why the buffer's contents mean nothing. Whoever reads them gets this instead. Foreign memory
+  /// that had to be given back before its readers could run has this and no buffer.
   std::exception_ptr failure;
   std::array<Edge, 3> edges;
   std::unique_ptr<Application> call;
@@ -148,6 +161,19 @@ inline detail::Handle new_handle(Node& node) noexcept {
 
 inline void throw_failure(const Node& node) {
   if (node.failure) std::rethrow_exception(node.failure);
+}
+
+/// At the first element of the view, once the storage is in memory.
+inline runtime::BufferArgument argument_of(const Handle& array, bool written = false) {
+  const Node& storage = *array.node();
+  const View* view = array.view();
+  return {storage.buffer.get(), storage.origin + (view != nullptr ? view->layout.offset : 0),
+          written};
+}
+
+/// Whether no write of any kind may go through the view.
+inline bool is_frozen(const Handle& array) {
+  return array.view() != nullptr && array.view()->is_read_only;
 }
 
 /// Ends a node's laziness.

@@ -76,18 +76,18 @@ detail::Handle detail::untyped::load(const std::filesystem::path& path, std::opt
     fail<TypeError>("load: '{}' holds {}, not {}; convert it with astype<T>(load(path))",
                     path.string(), header.type, *type);
   }
-  runtime::Device& device = ops::place("load", header.shape, header.type, placement);
+  const graph::Place place = ops::place("load", header.shape, header.type, placement);
 
   const Staging staging("load", header.type, header.shape);
   const std::span<std::byte> bytes = staging.bytes();
   file.read(bytes.data(), std::ssize(bytes), "the data");
   make_native(bytes, header);
-  if (!header.column_major) return graph::upload(bytes.data(), header.type, header.shape, device);
+  if (!header.column_major) return graph::upload(bytes.data(), header.type, header.shape, place);
 
   // As in NumPy, the result is the transpose of a row-major array.
   const Shape stored = reversed(header.shape);
   const Strides strides = reversed(row_major_strides(stored, itemsize(header.type)));
-  return graph::view(graph::upload(bytes.data(), header.type, stored, device),
+  return graph::view(graph::upload(bytes.data(), header.type, stored, place),
                      {header.type, header.shape, strides});
 }
 

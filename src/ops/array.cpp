@@ -86,11 +86,11 @@ Handle to(const Operand& array, const Placement& placement) {
   const Handle& source = ops::peek("to", array);
   const Shape& shape = graph::shape_of(source);
   const DType type = graph::type_of(source);
-  runtime::Device& device = ops::place("to", shape, type, placement, source);
-  if (&device == &graph::device_of(source)) return ops::take("to", array);
+  const graph::Place place = ops::place("to", shape, type, placement, source);
+  if (place.device == &graph::device_of(source)) return ops::take("to", array);
   std::vector<std::byte> staged(static_cast<std::size_t>(element_count(shape) * itemsize(type)));
   if (!staged.empty()) graph::download(source, staged.data());
-  return graph::upload(staged.data(), type, shape, device);
+  return graph::upload(staged.data(), type, shape, place);
 }
 
 }  // namespace untyped

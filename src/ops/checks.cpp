@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
+#include "core/record.hpp"
 
 namespace kiln {
 
@@ -13,7 +14,9 @@ namespace ops {
 
 void fail_unbound(std::string_view operation) {
   fail<ValueError>(
-      "{}: the array is default-constructed or moved from; assign an array to it first", operation);
+      "{}: the array is default-constructed or moved from, or was released; assign an array to it "
+      "first",
+      operation);
 }
 
 void check_same_device(std::string_view operation, const runtime::Device& a,
@@ -24,13 +27,19 @@ void check_same_device(std::string_view operation, const runtime::Device& a,
 }
 
 void check_support(std::string_view operation, DType type, const runtime::Device& device) {
-  if (real_type(type) != DType::float64 || device.target().has_float64) return;
+  if (device.target().has_float64 || !has_float64(type)) return;
   fail<DeviceError>("{}: {} does not support {}; use {}, or another device", operation, device.id(),
                     type, is_complex(type) ? DType::complex64 : DType::float32);
 }
 
 void check_conversion(std::string_view operation, DType from, DType to) {
   if (detail::can_convert(from, to)) return;
+  if (is_record(from) || is_record(to)) {
+    fail<TypeError>(
+        "{}: {} does not convert to {}; reach a struct's or union's parts with field or get, and "
+        "build one with from_fields or from_alternative",
+        operation, from, to);
+  }
   fail<TypeError>("{}: converting {} to {} would drop the imaginary part; use real() or abs()",
                   operation, from, to);
 }
@@ -52,15 +61,19 @@ void check_rank(std::string_view operation, std::size_t rank) {
                    rank, max_rank);
 }
 
-runtime::Device& place(std::string_view operation, const Shape& shape, DType type,
-                       const Placement& placement, const Handle& model) {
+graph::Place place(std::string_view operation, const Shape& shape, DType type,
+                   const Placement& placement, const Handle& model) {
   check_shape(operation, shape, type);
   runtime::Device& device = [&]() -> runtime::Device& {
     if (placement.device) return placement.device->internal();
     return model ? graph::device_of(model) : runtime::default_device();
   }();
   check_support(operation, type, device);
-  return device;
+  const Memory kind = [&] {
+    if (placement.memory) return *placement.memory;
+    return model ? graph::memory_of(model) : Memory::device;
+  }();
+  return {device, kind, placement.access.value_or(Access::read_write)};
 }
 
 Shape resolve_axes(std::string_view operation, const Axes& axes, std::size_t rank) {

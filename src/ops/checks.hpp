@@ -17,7 +17,7 @@ using detail::Operand;
 
 [[noreturn]] void fail_unbound(std::string_view operation);
 
-/// The handle, unless it is a default-constructed or moved-from array's.
+/// The handle, unless it is a default-constructed, moved-from or released array's.
 inline const Handle& checked(std::string_view operation, const Handle& array) {
   if (!array) fail_unbound(operation);
   return array;  // NOLINT(bugprone-return-const-ref-from-parameter): temporaries are refused below.
@@ -50,10 +50,10 @@ void check_broadcast(std::string_view operation, const Shape& from, const Shape&
 
 void check_rank(std::string_view operation, std::size_t rank);
 
-/// The device for a new array, once it is known that the array can exist there. Without a device in
-/// the placement, that is the model's, or else the default.
-runtime::Device& place(std::string_view operation, const Shape& shape, DType type,
-                       const Placement& placement, const Handle& model = {});
+/// Where a new array goes, once it is known that it can exist there. A device or a kind that the
+/// placement leaves out is the model's, or else the default.
+graph::Place place(std::string_view operation, const Shape& shape, DType type,
+                   const Placement& placement, const Handle& model = {});
 
 /// Distinct axes in `[0, rank)`, in the order given.
 Shape resolve_axes(std::string_view operation, const Axes& axes, std::size_t rank);

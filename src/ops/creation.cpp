@@ -7,6 +7,7 @@
 #include "kiln/operators.hpp"
 #include "ops/checks.hpp"
 #include "ops/lazy.hpp"
+#include "ops/records/values.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln {
@@ -48,13 +49,15 @@ std::vector<const Literal*> flatten(const Literal& values, const Shape& shape) {
 
 Handle constant(std::string_view operation, const Shape& shape, const detail::Scalar& value,
                 DType type, const Placement& placement, const Handle& model = {}) {
-  runtime::Device& device = ops::place(operation, shape, type, placement, model);
-  return ops::filled(ops::to_constant(operation, value, type), shape, device);
+  const graph::Place place = ops::place(operation, shape, type, placement, model);
+  if (is_record(type)) return ops::filled_record(operation, value, type, shape, place);
+  return ops::filled(ops::to_constant(operation, value, type), shape, place);
 }
 
 }  // namespace
 
 AnyArray array(const Literal& values, DType type, const Placement& placement) {
+  ops::check_number("array", type);
   const Shape shape = shape_of(values);
   std::vector<std::byte> bytes;
   for (const Literal* number : flatten(values, shape)) {
@@ -62,19 +65,19 @@ AnyArray array(const Literal& values, DType type, const Placement& placement) {
     const auto* const first = std::as_bytes(std::span(element.words)).data();
     bytes.insert(bytes.end(), first, first + itemsize(type));
   }
-  runtime::Device& device = ops::place("array", shape, type, placement);
-  return AnyArray(graph::upload(bytes.data(), type, shape, device));
+  const graph::Place place = ops::place("array", shape, type, placement);
+  return AnyArray(graph::upload(bytes.data(), type, shape, place));
 }
 
 AnyArray from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType type,
                     const Placement& placement) {
-  runtime::Device& device = ops::place("from_bytes", shape, type, placement);
+  const graph::Place place = ops::place("from_bytes", shape, type, placement);
   const std::int64_t needed = element_count(shape) * itemsize(type);
   if (std::ssize(bytes) != needed) {
     fail<ShapeError>("from_bytes: shape {} of {} takes {} bytes, and the range has {}", shape, type,
                      needed, bytes.size());
   }
-  return AnyArray(graph::upload(bytes.data(), type, shape, device));
+  return AnyArray(graph::upload(bytes.data(), type, shape, place));
 }
 
 AnyArray empty(const Shape& shape, DType type, const Placement& placement) {
@@ -96,40 +99,42 @@ AnyArray full(const Shape& shape, const detail::Scalar& value, DType type,
 
 AnyArray eye(detail::Integer rows, detail::Integer columns, detail::Integer diagonal, DType type,
              const Placement& placement) {
-  runtime::Device& device = ops::place("eye", {rows, columns}, type, placement);
-  AnyArray row = AnyArray(graph::iota(rows, device))(slice(), newaxis);
-  AnyArray column(graph::iota(columns, device));
-  return ops::converted(std::move(column) - std::move(row) == diagonal.value, type);
+  ops::check_number("eye", type);
+  const graph::Place place = ops::place("eye", {rows, columns}, type, placement);
+  AnyArray row = AnyArray(graph::iota(rows, place.unrestricted()))(slice(), newaxis);
+  AnyArray column(graph::iota(columns, place.unrestricted()));
+  return ops::finished(std::move(column) - std::move(row) == diagonal.value, type, place);
 }
 
 namespace detail::untyped {
 
 Handle from_host(const void* data, std::size_t count, DType type, const Shape& shape,
                  const Placement& placement) {
-  runtime::Device& device = ops::place("from_host", shape, type, placement);
+  const graph::Place place = ops::place("from_host", shape, type, placement);
   if (std::cmp_not_equal(count, element_count(shape))) {
     fail<ShapeError>("from_host: shape {} takes {} elements, and the range has {}", shape,
                      element_count(shape), count);
   }
-  return graph::upload(data, type, shape, device);
+  return graph::upload(data, type, shape, place);
 }
 
 Handle full_like(const char* operation, const Operand& model, const Scalar& value,
-                 const Placement& placement) {
+                 const Placement& placement, const Unlike& unlike) {
   const Handle& array = ops::peek(operation, model);
   Handle result =
-      constant(operation, graph::shape_of(array), value, graph::type_of(array), placement, array);
+      constant(operation, unlike.shape != nullptr ? *unlike.shape : graph::shape_of(array), value,
+               unlike.type.value_or(graph::type_of(array)), placement, array);
   ops::take(operation, model);
   return result;
 }
 
-Handle empty_like(const Operand& model, const Placement& placement) {
+Handle empty_like(const Operand& model, const Placement& placement, const Unlike& unlike) {
   const Handle& array = ops::peek("empty_like", model);
-  const Shape shape = graph::shape_of(array);
-  const DType type = graph::type_of(array);
-  runtime::Device& device = ops::place("empty_like", shape, type, placement, array);
+  const Shape shape = unlike.shape != nullptr ? *unlike.shape : graph::shape_of(array);
+  const DType type = unlike.type.value_or(graph::type_of(array));
+  const graph::Place place = ops::place("empty_like", shape, type, placement, array);
   ops::take("empty_like", model);
-  return graph::allocate(type, shape, device);
+  return graph::allocate(type, shape, place);
 }
 
 }  // namespace detail::untyped

@@ -1,4 +1,6 @@
 // Views by integers, slices, ellipses and new axes.
+#include "ops/index.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -95,14 +97,10 @@ std::size_t unindexed_axes(const Shape& shape, std::span<const Index> indices) {
 }
 
 }  // namespace
-}  // namespace kiln::ops
 
-namespace kiln::detail::untyped {
-
-Handle index(const Operand& array, std::span<const Index> indices) {
-  const Layout source = graph::layout_of(ops::peek("index", array));
-  const std::size_t unindexed = ops::unindexed_axes(source.shape, indices);
-  ops::Indexer indexer(source);
+Layout indexed(const Layout& source, std::span<const Index> indices) {
+  const std::size_t unindexed = unindexed_axes(source.shape, indices);
+  Indexer indexer(source);
   for (const Index& index : indices) {
     switch (index.form) {
       case Index::Form::integer: indexer.select(index.position); break;
@@ -111,7 +109,15 @@ Handle index(const Operand& array, std::span<const Index> indices) {
       case Index::Form::new_axis: indexer.insert_axis(); break;
     }
   }
-  Layout view = std::move(indexer).finish();
+  return std::move(indexer).finish();
+}
+
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+Handle index(const Operand& array, std::span<const Index> indices) {
+  Layout view = ops::indexed(graph::layout_of(ops::peek("index", array)), indices);
   return graph::view(ops::take("index", array), std::move(view));
 }
 

@@ -5,9 +5,9 @@
 
 namespace kiln::ops {
 
-Handle filled(const Constant& value, const Shape& shape, runtime::Device& device) {
+Handle filled(const Constant& value, const Shape& shape, const graph::Place& place) {
   std::array operands = {graph::Operand{{}, value}};
-  return graph::elementwise(ir::Op::convert, value.type, shape, device, operands);
+  return graph::elementwise(ir::Op::convert, value.type, shape, place, operands);
 }
 
 AnyArray make_complex(AnyArray real, AnyArray imag) {

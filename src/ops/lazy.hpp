@@ -10,7 +10,7 @@ namespace kiln::ops {
 
 using detail::Handle;
 
-Handle filled(const Constant& value, const Shape& shape, runtime::Device& device);
+Handle filled(const Constant& value, const Shape& shape, const graph::Place& place);
 
 /// Like `graph::copy`, but an array that has the type already is returned as it is.
 inline Handle converted(Handle array, DType type) {
@@ -20,6 +20,11 @@ inline Handle converted(Handle array, DType type) {
 
 inline AnyArray converted(AnyArray array, DType type) {
   return AnyArray(converted(std::move(array).handle(), type));
+}
+
+/// The last step of a new array that was computed at `place.unrestricted()`.
+inline AnyArray finished(AnyArray array, DType type, const graph::Place& place) {
+  return AnyArray(graph::with_access(converted(std::move(array).handle(), type), place.access));
 }
 
 /// float32 for 16-bit floats, so that a formula of several steps can round to them once.

@@ -83,11 +83,11 @@ class Steps {
 };
 
 AnyArray spaced(double start, double stop, std::int64_t count, Endpoint endpoint,
-                runtime::Device& device) {
-  const DType type = device.target().has_float64 ? DType::float64 : DType::float32;
+                const graph::Place& place) {
+  const DType type = place.device->target().has_float64 ? DType::float64 : DType::float32;
   const std::int64_t intervals = endpoint == Endpoint::included ? count - 1 : count;
   const double step = intervals > 0 ? (stop - start) / static_cast<double>(intervals) : 0;
-  const AnyArray positions(graph::iota(count, device));
+  const AnyArray positions(graph::iota(count, place.unrestricted()));
   AnyArray values = converted(positions, type) * step + start;
   if (endpoint == Endpoint::excluded || count < 2) return values;
   return where(positions == intervals, stop, std::move(values));
@@ -97,32 +97,39 @@ AnyArray spaced(double start, double stop, std::int64_t count, Endpoint endpoint
 
 AnyArray arange(const Scalar& start, const Scalar& stop, const Scalar& step, DType type,
                 const Placement& placement) {
+  ops::check_number("arange", type);
   if (is_bool(type)) fail<TypeError>("arange: gives numbers, not bool");
   const Steps steps(start, stop, step);
   const std::int64_t count = steps.count();
-  runtime::Device& device =
+  const graph::Place place =
       ops::place("arange", {count}, detail::wider(type, DType::int64), placement);
-  AnyArray positions(graph::iota(count, device));
-  if (is_integer(type)) return steps.integers(std::move(positions), type);
-  if (real_type(type) == DType::float64) return steps.floats<double>(std::move(positions), type);
-  return steps.floats<float>(std::move(positions), type);
+  AnyArray values(graph::iota(count, place.unrestricted()));
+  if (is_integer(type)) {
+    values = steps.integers(std::move(values), type);
+  } else if (real_type(type) == DType::float64) {
+    values = steps.floats<double>(std::move(values), type);
+  } else {
+    values = steps.floats<float>(std::move(values), type);
+  }
+  return ops::finished(std::move(values), type, place);
 }
 
 AnyArray linspace(const Scalar& start, const Scalar& stop, detail::Integer count, Endpoint endpoint,
                   DType type, const Placement& placement) {
+  ops::check_number("linspace", type);
   if (is_bool(type)) fail<TypeError>("linspace: gives numbers, not bool");
   if (count < 0) fail<ValueError>("linspace: the count {} is negative", count.value);
   ops::check_conversion("linspace", start.type, type);
   ops::check_conversion("linspace", stop.type, type);
-  runtime::Device& device =
+  const graph::Place place =
       ops::place("linspace", {count}, detail::wider(type, DType::int64), placement);
-  AnyArray values = spaced(real_of(start), real_of(stop), count, endpoint, device);
+  AnyArray values = spaced(real_of(start), real_of(stop), count, endpoint, place);
   if (is_integer(type)) values = floor(std::move(values));
   if (is_complex(type)) {
-    values = ops::make_complex(std::move(values),
-                               spaced(start.imag, stop.imag, count, endpoint, device));
+    values =
+        ops::make_complex(std::move(values), spaced(start.imag, stop.imag, count, endpoint, place));
   }
-  return converted(std::move(values), type);
+  return ops::finished(std::move(values), type, place);
 }
 
 }  // namespace kiln
