@@ -17,15 +17,6 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-struct Configuration {
-  const char* name;
-  const char* backend;
-  const char* variable = nullptr;
-  const char* value = "";
-
-  friend void PrintTo(const Configuration& self, std::ostream* out) { *out << self.name; }
-};
-
 class Backends : public testing::TestWithParam<Configuration> {
  protected:
   static std::unique_ptr<runtime::Device> open(const std::string& cache = "") {
@@ -38,14 +29,6 @@ class Backends : public testing::TestWithParam<Configuration> {
   std::unique_ptr<runtime::Device> device_ = open();
   runtime::Stream& stream_ = device_->current_stream();
 };
-
-std::vector<Configuration> configurations() {
-  std::vector<Configuration> all{{"cpu", "cpu", "KILN_THREADS", "3"},
-                                 {"opencl", "opencl"},
-                                 {"opencl_buffers", "opencl", "KILN_INTERNAL_OPENCL_NO_SVM", "1"}};
-  if (std::ranges::count(test::tested_devices(), "cuda:0") != 0) all.push_back({"cuda", "cuda"});
-  return all;
-}
 
 INSTANTIATE_TEST_SUITE_P(All, Backends, testing::ValuesIn(configurations()),
                          testing::PrintToStringParamName());

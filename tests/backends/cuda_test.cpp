@@ -1,11 +1,11 @@
 // What is particular to the CUDA backend, on the simulated driver.
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 #include <iostream>
 #include <thread>
 
+#include "backends/cuda_calls.hpp"
 #include "backends/harness.hpp"
 #include "cuda_simulator/control.hpp"
 #include "kiln/kiln.hpp"
@@ -27,20 +27,7 @@ constexpr int illegal_address = 700;
 
 Backend open_cuda() { return runtime::open_backend("cuda", runtime::module_directories()); }
 
-/// Calls the driver as another library in the process would.
-template <class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-  ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
-}
-
-void* current_context() {
-  void* context = nullptr;
-  call_driver("cuCtxGetCurrent", &context);
-  return context;
-}
-
-/// Uses every call that the backend makes to a device, and returns 2x + 1 of 1 to 4.
+/// Allocates, copies, launches and waits on two streams, and returns 2x + 1 of 1 to 4.
 Words exercise(runtime::Device& device) {
   runtime::Stream& stream = device.current_stream();
   const auto x = upload(stream, {1, 2, 3, 4});

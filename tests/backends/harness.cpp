@@ -1,10 +1,12 @@
 // Opens real backends apart from the process's own, and moves vectors through their streams.
 #include "backends/harness.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
 #include "runtime/module_loader.hpp"
+#include "support/fixture.hpp"
 
 namespace kiln::backend {
 namespace {
@@ -46,12 +48,43 @@ extern "C" __global__ void kiln_kernel(int* out, const int* in, signed char scal
 
 }  // namespace
 
+std::vector<Configuration> configurations() {
+  std::vector<Configuration> all{{"cpu", "cpu", "KILN_THREADS", "3"},
+                                 {"opencl", "opencl"},
+                                 {"opencl_buffers", "opencl", "KILN_INTERNAL_OPENCL_NO_SVM", "1"}};
+  if (std::ranges::count(test::tested_devices(), "cuda:0") != 0) all.push_back({"cuda", "cuda"});
+  return all;
+}
+
+std::unique_ptr<Device> open_driver(const Configuration& configuration) {
+  if (configuration.variable != nullptr) setenv(configuration.variable, configuration.value, 1);
+  Backend opened = runtime::open_backend(configuration.backend, runtime::module_directories());
+  if (configuration.variable != nullptr) unsetenv(configuration.variable);
+  return std::move(opened.devices.at(configuration.ordinal));
+}
+
+Words read_words(Queue& queue, Location source, std::int64_t count) {
+  Words words(count);
+  queue.download(words.data(), source, count * 4);
+  return words;
+}
+
+std::unique_ptr<Block> block_of(Device& device, Queue& queue, const Words& words, Kind kind) {
+  auto block = device.allocate(std::ssize(words) * 4, kind);
+  queue.upload({block.get(), 0}, words.data(), std::ssize(words) * 4);
+  queue.synchronize();
+  return block;
+}
+
+void double_and_increment(Queue& queue, const Kernel& affine, Location words, std::int64_t count) {
+  const std::array<std::uint64_t, 2> scalars{2, 1};
+  queue.launch(affine, {.groups = count / affine_group}, std::array{words, words}, scalars);
+}
+
 std::unique_ptr<runtime::Device> open_device(const char* backend, const char* variable,
                                              const char* value, std::string cache) {
-  if (variable != nullptr) setenv(variable, value, 1);
-  Backend opened = runtime::open_backend(backend, runtime::module_directories());
-  if (variable != nullptr) unsetenv(variable);
-  return std::make_unique<runtime::Device>(backend, std::move(opened.devices.at(0)),
+  return std::make_unique<runtime::Device>(backend,
+                                           open_driver({backend, backend, variable, value}),
                                            runtime::DiskCache(std::move(cache)));
 }
 

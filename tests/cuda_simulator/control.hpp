@@ -16,6 +16,7 @@ struct Census {
   std::int64_t device_allocations = 0;  ///< With managed memory.
   std::int64_t pinned_allocations = 0;  ///< With registered ranges.
   std::int64_t queued_operations = 0;
+  std::int64_t textures = 0;  ///< With their arrays.
 };
 
 /// Calls are named without a version's suffix, as in "cuMemAlloc".

@@ -42,9 +42,14 @@
   X(copy_any, cuMemcpyAsync, 4000)                     \
   X(copy_peer, cuMemcpyPeerAsync, 4000)                \
   X(copy_rows, cuMemcpy2DAsync, 3020)                  \
+  X(copy_box, cuMemcpy3DAsync, 3020)                   \
   X(fill_8, cuMemsetD8Async, 3020)                     \
   X(fill_16, cuMemsetD16Async, 3020)                   \
   X(fill_32, cuMemsetD32Async, 3020)                   \
+  X(create_array, cuArray3DCreate, 3020)               \
+  X(destroy_array, cuArrayDestroy, 2000)               \
+  X(create_texture, cuTexObjectCreate, 5000)           \
+  X(destroy_texture, cuTexObjectDestroy, 5000)         \
   X(stream_context, cuStreamGetCtx, 9020)              \
   X(create_stream, cuStreamCreate, 2000)               \
   X(destroy_stream, cuStreamDestroy, 4000)             \

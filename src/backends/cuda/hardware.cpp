@@ -60,6 +60,16 @@ backend::Limits limits_of(const Driver& driver, CUdevice device) {
                  get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)}};
 }
 
+std::array<backend::Extents, 3> largest_textures(const Driver& driver, CUdevice device) {
+  const auto get = [&](CUdevice_attribute name) { return attribute(driver, device, name); };
+  return {{{get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH), 1, 1},
+           {get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH),
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT), 1},
+           {get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH),
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT),
+            get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)}}};
+}
+
 Hardware inspect(const Driver& driver, int ordinal) {
   CUdevice device = 0;
   query(driver, driver.device, &device, ordinal);
@@ -84,7 +94,8 @@ Hardware inspect(const Driver& driver, int ordinal) {
                       .reaches_host_memory = get(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
                       .widest_fill = 4,
                       .memory_bytes = static_cast<std::int64_t>(memory_bytes),
-                      .limits = limits_of(driver, device)}};
+                      .limits = limits_of(driver, device),
+                      .largest_textures = largest_textures(driver, device)}};
 }
 
 }  // namespace

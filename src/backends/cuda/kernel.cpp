@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "backends/cuda/block.hpp"
+#include "backends/cuda/texture.hpp"
 #include "backends/launch_limits.hpp"
 #include "core/format.hpp"
 
@@ -131,6 +132,8 @@ void Kernel::launch_native(CUstream stream, const backend::Geometry& geometry,
       add_word(location->block == nullptr ? 0 : address_of(*location));
     } else if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
       add(*bytes);
+    } else if (const auto* texture = std::get_if<const backend::Texture*>(&argument)) {
+      add_word(static_cast<const Texture*>(*texture)->handle());
     }
   }
   check_arguments(sizes);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cuda/kernel.hpp"
+#include "backends/cuda/texture.hpp"
 #include "backends/cuda/transfer.hpp"
 #include "core/format.hpp"
 
@@ -51,7 +52,7 @@ backend::Rectangle one_row(std::int64_t bytes) { return {.row_bytes = bytes, .ro
 Queue::Queue(const std::shared_ptr<Context>& context, const Hardware& hardware)
     : context_(context),
       driver_(context->driver()),
-      largest_pitch_(hardware.largest_pitch),
+      hardware_(hardware),
       owned_(nullptr, {context}) {
   const Context::Scope scope(*context_);
   context_->call(driver_.create_stream, &stream_, CU_STREAM_NON_BLOCKING);
@@ -62,7 +63,7 @@ Queue::Queue(const std::shared_ptr<Context>& context, const Hardware& hardware)
 Queue::Queue(const std::shared_ptr<Context>& context, const Hardware& hardware, CUstream stream)
     : context_(context),
       driver_(context->driver()),
-      largest_pitch_(hardware.largest_pitch),
+      hardware_(hardware),
       owned_(nullptr, {context}),
       stream_(stream == nullptr || stream == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : stream),
       borrowing_thread_(stream == CU_STREAM_PER_THREAD ? thread_number() : 0) {
@@ -96,15 +97,18 @@ void Queue::copy(Location destination, Location source, std::int64_t bytes) {
 }
 
 void Queue::upload_rows(Location destination, const void* source, const backend::Rectangle& shape) {
-  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+  Transfer(*context_, handle())
+      .copy(Side(destination), Side(source), shape, hardware_.largest_pitch);
 }
 
 void Queue::download_rows(void* destination, Location source, const backend::Rectangle& shape) {
-  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+  Transfer(*context_, handle())
+      .copy(Side(destination), Side(source), shape, hardware_.largest_pitch);
 }
 
 void Queue::copy_rows(Location destination, Location source, const backend::Rectangle& shape) {
-  Transfer(*context_, handle()).copy(Side(destination), Side(source), shape, largest_pitch_);
+  Transfer(*context_, handle())
+      .copy(Side(destination), Side(source), shape, hardware_.largest_pitch);
 }
 
 void Queue::fill(Location destination, std::span<const std::byte> pattern, std::int64_t bytes) {
@@ -119,6 +123,29 @@ void Queue::launch(const backend::Kernel& kernel, codegen::Grid grid,
 void Queue::launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
                           std::span<const backend::Argument> arguments) {
   static_cast<const Kernel&>(kernel).launch_native(handle(), geometry, arguments);
+}
+
+std::unique_ptr<backend::Texture> Queue::create_texture(Location source,
+                                                        const backend::TextureFormat& format) {
+  auto texture = std::make_unique<Texture>(context_, format);
+  const Block::Form form = Side(source).form;
+  if (form != Block::Form::locked && form != Block::Form::pageable) {
+    texture->set(handle(), source);
+    return texture;
+  }
+  // The user's own memory needs the care of a transfer.
+  const std::int64_t bytes = format.extents[0] * format.extents[1] * format.extents[2] * 4;
+  const auto staged = allocate_block(context_, hardware_, bytes, backend::Kind::device);
+  if (!staged) fail<OutOfMemory>("texture: {} has no room for {} bytes", context_->id(), bytes);
+  try {
+    copy({staged.get(), 0}, source, bytes);
+    texture->set(handle(), {staged.get(), 0});
+    synchronize();
+  } catch (...) {
+    context_->drain();  // Before the staged copy is freed.
+    throw;
+  }
+  return texture;
 }
 
 std::unique_ptr<backend::Event> Queue::record() {

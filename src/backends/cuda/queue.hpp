@@ -36,6 +36,9 @@ class Queue final : public backend::Queue {
   void launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
                      std::span<const backend::Argument> arguments) override;
 
+  std::unique_ptr<backend::Texture> create_texture(backend::Location source,
+                                                   const backend::TextureFormat& format) override;
+
   std::unique_ptr<backend::Event> record() override;
   void wait(const backend::Event& event) override;
   void synchronize() override;
@@ -49,7 +52,7 @@ class Queue final : public backend::Queue {
 
   std::shared_ptr<Context> context_;
   const Driver& driver_;
-  std::int64_t largest_pitch_;
+  Hardware hardware_;
   StreamHandle owned_;
   CUstream stream_ = nullptr;
   std::uint64_t borrowing_thread_ = 0;  ///< Of a per-thread stream.

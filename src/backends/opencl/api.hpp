@@ -33,6 +33,7 @@ using QueueHandle = Owned<cl_command_queue, clReleaseCommandQueue>;
 using ProgramHandle = Owned<cl_program, clReleaseProgram>;
 using KernelHandle = Owned<cl_kernel, clReleaseKernel>;
 using BufferHandle = Owned<cl_mem, clReleaseMemObject>;
+using SamplerHandle = Owned<cl_sampler, clReleaseSampler>;
 using EventHandle = Owned<cl_event, clReleaseEvent>;
 
 /// "CL_OUT_OF_RESOURCES (-5)".

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "backends/opencl/block.hpp"
+#include "backends/opencl/texture.hpp"
 #include "core/format.hpp"
 
 namespace kiln::opencl {
@@ -63,7 +64,10 @@ struct Setter {
   void operator()(backend::LocalMemory memory) {
     set(nullptr, std::max<std::int64_t>(memory.bytes, 1));
   }
-  void operator()(const backend::Texture* /*texture*/) {}
+  void operator()(const backend::Texture* texture) {
+    set_handle(static_cast<const Texture*>(texture)->image());
+    set_handle(static_cast<const Texture*>(texture)->sampler());
+  }
 
   void set_handle(const void* handle) { set(static_cast<const void*>(&handle), sizeof(handle)); }
 

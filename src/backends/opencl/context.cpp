@@ -49,9 +49,19 @@ cl_context Context::handle() {
 
 cl_command_queue Context::mapping_queue() {
   check_not_forked();
-  const std::scoped_lock lock(queue_mutex_);
+  const std::scoped_lock lock(objects_mutex_);
   if (!mapping_queue_) mapping_queue_ = create_queue();
   return mapping_queue_.get();
+}
+
+cl_sampler Context::sampler(cl_addressing_mode edge, cl_filter_mode filter) {
+  cl_context own = handle();
+  const std::scoped_lock lock(objects_mutex_);
+  SamplerHandle& kept = samplers_[{edge, filter}];
+  cl_int status = CL_SUCCESS;
+  if (!kept) kept.reset(clCreateSampler(own, CL_TRUE, edge, filter, &status));
+  check(status, "clCreateSampler");
+  return kept.get();
 }
 
 QueueHandle Context::create_queue() {

@@ -44,6 +44,10 @@ class Context {
   /// For maps and unmaps, which so wait for no other work.
   cl_command_queue mapping_queue();
 
+  /// For normalised coordinates. It lives as long as the context, because PoCL does not keep a
+  /// sampler for the launches that use it.
+  cl_sampler sampler(cl_addressing_mode edge, cl_filter_mode filter);
+
   QueueHandle create_queue();
   /// Throws `ValueError` unless the queue is of this context, and runs in order.
   QueueHandle retain_queue(cl_command_queue queue);
@@ -56,8 +60,9 @@ class Context {
   Hardware hardware_;
   std::mutex context_mutex_;
   ContextHandle context_;
-  std::mutex queue_mutex_;
+  std::mutex objects_mutex_;
   QueueHandle mapping_queue_;
+  std::map<std::pair<cl_addressing_mode, cl_filter_mode>, SamplerHandle> samplers_;
 };
 
 }  // namespace kiln::opencl

@@ -2,6 +2,7 @@
 #include "backends/opencl/hardware.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <limits>
@@ -74,6 +75,17 @@ backend::Limits limits_of(cl_device_id device) {
   return limits;
 }
 
+std::array<backend::Extents, 3> largest_textures(cl_device_id device) {
+  if (property<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return {};
+  const auto get = [&](cl_device_info name) {
+    return static_cast<std::int64_t>(property<std::size_t>(device, name));
+  };
+  return {{{get(CL_DEVICE_IMAGE2D_MAX_WIDTH), 1, 1},
+           {get(CL_DEVICE_IMAGE2D_MAX_WIDTH), get(CL_DEVICE_IMAGE2D_MAX_HEIGHT), 1},
+           {get(CL_DEVICE_IMAGE3D_MAX_WIDTH), get(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+            get(CL_DEVICE_IMAGE3D_MAX_DEPTH)}}};
+}
+
 int group_size(cl_device_id device) {
   const auto width = static_cast<std::size_t>(limits_of(device).group_extents[0]);
   return static_cast<int>(std::bit_floor(std::min(preferred_group_size, width)));
@@ -140,6 +152,7 @@ Hardware inspect(cl_platform_id platform, cl_device_id device) {
                           .memory_bytes = size_property(device, CL_DEVICE_GLOBAL_MEM_SIZE),
                           .largest_allocation = size_property(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                           .limits = limits_of(device),
+                          .largest_textures = largest_textures(device),
                           .compiler = compiler},
           .svm = svm,
           .sub_buffer_alignment = std::max(alignment_bits / 8, 1U),

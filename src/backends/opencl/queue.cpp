@@ -8,6 +8,7 @@
 
 #include "backends/opencl/block.hpp"
 #include "backends/opencl/kernel.hpp"
+#include "backends/opencl/texture.hpp"
 
 namespace kiln::opencl {
 namespace {
@@ -91,7 +92,7 @@ void read(cl_command_queue queue, cl_bool blocking, void* destination, const Pla
 }  // namespace
 
 Queue::Queue(Context& context, QueueHandle queue)
-    : context_(context.handle()), queue_(std::move(queue)), exit_guard_(queue_.get()) {}
+    : context_(context), queue_(std::move(queue)), exit_guard_(queue_.get()) {}
 
 cl_command_queue Queue::handle() const {
   check_not_forked();
@@ -185,6 +186,13 @@ void Queue::launch_native(const backend::Kernel& kernel, const backend::Geometry
   start_and_throttle();
 }
 
+std::unique_ptr<backend::Texture> Queue::create_texture(Location source,
+                                                        const backend::TextureFormat& format) {
+  auto texture = std::make_unique<Texture>(context_, handle(), source, format);
+  start_and_throttle();
+  return texture;
+}
+
 EventHandle Queue::mark() {
   cl_event marker = nullptr;
   check(clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker), "clEnqueueMarkerWithWaitList");
@@ -207,13 +215,14 @@ void Queue::start_and_throttle() {
 }
 
 std::unique_ptr<backend::Event> Queue::record() {
-  return std::make_unique<Event>(mark(), context_);
+  return std::make_unique<Event>(mark(), context_.handle());
 }
 
 void Queue::wait(const backend::Event& event) {
   cl_command_queue queue = handle();
   const auto& point = static_cast<const Event&>(event);
-  const EventHandle own = point.context() == context_ ? nullptr : relay(point.handle(), context_);
+  cl_context context = context_.handle();
+  const EventHandle own = point.context() == context ? nullptr : relay(point.handle(), context);
   cl_event awaited = own ? own.get() : point.handle();
   check(clEnqueueBarrierWithWaitList(queue, 1, &awaited, nullptr), "clEnqueueBarrierWithWaitList");
 }

@@ -35,6 +35,9 @@ class Queue final : public backend::Queue {
   void launch_native(const backend::Kernel& kernel, const backend::Geometry& geometry,
                      std::span<const backend::Argument> arguments) override;
 
+  std::unique_ptr<backend::Texture> create_texture(backend::Location source,
+                                                   const backend::TextureFormat& format) override;
+
   std::unique_ptr<backend::Event> record() override;
   void wait(const backend::Event& event) override;
   void synchronize() override;
@@ -48,7 +51,7 @@ class Queue final : public backend::Queue {
   /// Follows each command that is not awaited: starts it, and blocks if too many are pending.
   void start_and_throttle();
 
-  cl_context context_;
+  Context& context_;
   QueueHandle queue_;
   ExitGuard exit_guard_;
   std::atomic<std::uint64_t> commands_ = 0;

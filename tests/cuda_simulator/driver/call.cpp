@@ -144,7 +144,8 @@ Census take_census() {
   const std::scoped_lock lock(shared().mutex);
   Census census{.streams = machine().streams.size(),
                 .events = machine().events.size(),
-                .modules = machine().modules.size()};
+                .modules = machine().modules.size(),
+                .textures = machine().arrays.size() + std::ssize(textures())};
   for (const Device& device : machine().devices) {
     census.context_references += device.references;
     for (const auto& stream : device.streams) census.queued_operations += stream->queued();

@@ -25,6 +25,9 @@ void reset(Device& device) {
   machine().events.erase_all_of(device);
   machine().functions.erase_all_of(device);
   machine().modules.erase_all_of(device);
+  machine().arrays.erase_all_of(device);
+  std::erase_if(textures(),
+                [&](const auto& entry) { return entry.second.device == device.ordinal; });
   free_allocations_of(device);
   for (Device& other : machine().devices) other.users &= ~device.bit();
   device.users = device.bit();

@@ -108,6 +108,26 @@ void copy_rows(const CUDA_MEMCPY2D& copy, CUstream stream) {
   if (!to.is_on_device() && !from.is_on_device()) end.reach();
 }
 
+void copy_into_array(const CUDA_MEMCPY3D& copy, CUstream stream) {
+  require(copy.dstMemoryType == CU_MEMORYTYPE_ARRAY && copy.srcMemoryType == CU_MEMORYTYPE_UNIFIED,
+          "only a copy from an address into an array is simulated", CUDA_ERROR_NOT_SUPPORTED);
+  const Array& array = *machine().arrays.at(copy.dstArray);
+  require_current(array.device);
+  const std::array extents{copy.WidthInBytes / sizeof(float), copy.Height, copy.Depth};
+  require(extents == array.texels->extents && copy.srcPitch == copy.WidthInBytes &&
+              copy.srcHeight == copy.Height &&
+              (copy.srcXInBytes | copy.srcY | copy.srcZ | copy.dstXInBytes | copy.dstY |
+               copy.dstZ) == 0,
+          "only a whole, contiguous copy is simulated", CUDA_ERROR_NOT_SUPPORTED);
+  const Range from = any_range(copy.srcDevice, copy.WidthInBytes * copy.Height * copy.Depth);
+  stream_of(stream)->enqueue([from, texels = array.texels] {
+    require(!texels->values.empty(), "an array is used after it was destroyed",
+            CUDA_ERROR_ILLEGAL_ADDRESS);
+    MemoryWindow window;
+    std::memcpy(texels->values.data(), from.open(window), from.bytes);
+  });
+}
+
 /// On the legacy stream. It returns before the data has reached a device, unless from pinned
 /// memory.
 void copy(const Range& to, const Range& from) {
@@ -190,6 +210,10 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr fro
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
   return call(__func__, Needs::context, [&] { copy_rows(output(copy), stream); });
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream stream) {
+  return call(__func__, Needs::context, [&] { copy_into_array(output(copy), stream); });
 }
 
 CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t count) {

@@ -32,6 +32,8 @@ struct Entry {
 
 /// The variants of a name are in order of age. Those with 32-bit addresses are left out.
 const Entry entries[] = {
+    KILN_ENTRY(cuArray3DCreate, 3020),
+    KILN_ENTRY(cuArrayDestroy, 2000),
     KILN_ENTRY(cuCtxDisablePeerAccess, 4000),
     KILN_ENTRY(cuCtxEnablePeerAccess, 4000),
     KILN_ENTRY(cuCtxGetCurrent, 4000),
@@ -87,6 +89,7 @@ const Entry entries[] = {
     KILN_ENTRY(cuMemPoolTrimTo, 11020),
     KILN_ENTRY(cuMemcpy, 4000),
     KILN_ENTRY(cuMemcpy2DAsync, 3020),
+    KILN_ENTRY(cuMemcpy3DAsync, 3020),
     KILN_ENTRY(cuMemcpyAsync, 4000),
     KILN_ENTRY(cuMemcpyDtoD, 3020),
     KILN_ENTRY(cuMemcpyDtoDAsync, 3020),
@@ -113,6 +116,8 @@ const Entry entries[] = {
     KILN_ENTRY(cuStreamQuery, 2000),
     KILN_ENTRY(cuStreamSynchronize, 2000),
     KILN_ENTRY(cuStreamWaitEvent, 3020),
+    KILN_ENTRY(cuTexObjectCreate, 5000),
+    KILN_ENTRY(cuTexObjectDestroy, 5000),
     KILN_VARIANT(cuGetProcAddress, 11030, cuGetProcAddress),
     KILN_VARIANT(cuGetProcAddress, 12000, cuGetProcAddress_v2),
 };

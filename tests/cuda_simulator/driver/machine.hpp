@@ -1,6 +1,7 @@
 // The state of the simulated machine, and the frame in which every call of the driver runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -12,6 +13,7 @@
 #include "driver/stream.hpp"
 #include "execution/host_compiler.hpp"
 #include "execution/memory.hpp"
+#include "execution/texture.hpp"
 
 namespace kiln::simulator {
 
@@ -34,6 +36,8 @@ inline constexpr int max_grid_width = 0x7FFFFFFF;
 inline constexpr int max_grid_height = 65535;
 inline constexpr int default_shared_bytes = 48 << 10;
 inline constexpr std::size_t max_pitch = 0x7FFFFFFF;
+/// Of each axis, by the number of axes.
+inline constexpr std::array<std::size_t, 3> max_texture_extents{131072, 65536, 16384};
 
 struct Pool {
   DeviceSet users = 0;
@@ -80,6 +84,11 @@ struct Function {
   int max_dynamic_shared_bytes;
 };
 
+struct Array {
+  Device* device;
+  std::shared_ptr<Texels> texels;
+};
+
 /// Objects by handle. No handle is ever used again, so a stale one is always refused.
 template <class Handle, class Object>
 class Handles {
@@ -115,6 +124,7 @@ struct Machine {
   Handles<CUevent, Event> events;
   Handles<CUmodule, Module> modules;
   Handles<CUfunction, Function> functions;
+  Handles<CUarray, Array> arrays;
   /// Those that the program has not yet asked to free.
   std::map<std::uintptr_t, Allocation*> allocations;
   CUresult sticky_error = CUDA_SUCCESS;

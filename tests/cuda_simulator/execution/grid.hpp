@@ -19,6 +19,7 @@ class Grid {
 
   void run();
 
+  int device() const { return launch_.device; }
   Block& block() { return block_; }
   /// `threadIdx`, `blockIdx`, `blockDim` or `gridDim`, by that order.
   Extent coordinates(int which) const;

@@ -3,6 +3,7 @@
 // A fault is an exception, which passes through the kernel's frames.
 #include "common/failure.hpp"
 #include "execution/grid.hpp"
+#include "execution/texture.hpp"
 
 using namespace kiln::simulator;
 
@@ -43,6 +44,16 @@ unsigned kiln_simulator_ballot(unsigned mask, bool vote) { return block().ballot
 void kiln_simulator_atomic(void* address, std::size_t bytes) {
   if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) misaligned(address);
   Grid::running().check(Access::atomic, address, bytes);
+}
+
+float kiln_simulator_sample(CUtexObject handle, int axes, float x, float y, float z) {
+  const auto found = textures().find(handle);
+  require(found != textures().end() && !found->second.texels->values.empty() &&
+              found->second.device == Grid::running().device(),
+          "the texture is destroyed, or is not this device's", CUDA_ERROR_ILLEGAL_ADDRESS);
+  require(found->second.texels->axes == axes, "the texture has another number of axes",
+          CUDA_ERROR_LAUNCH_FAILED);
+  return found->second.sample({x, y, z});
 }
 
 void kiln_simulator_trap() { fail(CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped"); }

@@ -132,6 +132,20 @@ template <class T> void __stcs(T* address, T value) { *address = value; }
 
 extern "C" void* memcpy(void*, const void*, size_t);
 
+// Textures, of floats alone.
+
+typedef unsigned long long cudaTextureObject_t;
+extern "C" float kiln_simulator_sample(cudaTextureObject_t, int axes, float x, float y, float z);
+template <class T> T tex1D(cudaTextureObject_t texture, float x) {
+  return kiln_simulator_sample(texture, 1, x, 0, 0);
+}
+template <class T> T tex2D(cudaTextureObject_t texture, float x, float y) {
+  return kiln_simulator_sample(texture, 2, x, y, 0);
+}
+template <class T> T tex3D(cudaTextureObject_t texture, float x, float y, float z) {
+  return kiln_simulator_sample(texture, 3, x, y, z);
+}
+
 // Arithmetic.
 
 #define KILN_BITCAST(name, To, From) \
