@@ -3,14 +3,19 @@
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_path(KILN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# libzip's own CMake package fails unless its command-line tools are installed too.
+find_path(KILN_ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(KILN_ZIP_LIBRARY zip REQUIRED)
 
 file(GLOB_RECURSE kiln_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
 list(FILTER kiln_sources EXCLUDE REGEX "^src/(backends|libraries)/")
 
 add_library(kiln_objects OBJECT ${kiln_sources})
 target_include_directories(kiln_objects PUBLIC include src)
-target_include_directories(kiln_objects SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
-target_link_libraries(kiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(kiln_objects SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR}
+                                                       ${KILN_ZIP_INCLUDE_DIR})
+target_link_libraries(kiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
+                                          ${KILN_ZIP_LIBRARY})
 target_precompile_headers(kiln_objects PRIVATE <fmt/format.h> <algorithm> <complex> <functional>
                           <map> <memory> <mutex> <optional> <ranges> <span> <unordered_map>)
 # A small array operation is a few dozen calls, so none of them should go through a table.

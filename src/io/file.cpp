@@ -23,44 +23,29 @@ std::string_view why_irregular(fs::file_status status) {
 
 }  // namespace
 
-InputFile::InputFile(fs::path path) : path_(std::move(path)) {
-  // Opening a pipe would block, and only a known size can expose a header's false claims.
+InputFile::InputFile(std::string_view operation, const fs::path& path, bool writable)
+    : Input(operation, fmt::format("'{}'", path.string())) {
+  // Opening a pipe would block.
   std::error_code error;
-  const fs::file_status status = fs::status(path_, error);
+  const fs::file_status status = fs::status(path, error);
   if (error) refuse(error.message());
   if (!fs::is_regular_file(status)) refuse(why_irregular(status));
 
-  file_.reset(std::fopen(path_.c_str(), "rbe"));
+  file_.reset(std::fopen(path.c_str(), writable ? "r+be" : "rbe"));
   if (!file_ || std::fseek(file_.get(), 0, SEEK_END) != 0) refuse(last_error());
-  remaining_ = std::ftell(file_.get());
-  if (remaining_ < 0 || std::fseek(file_.get(), 0, SEEK_SET) != 0) refuse(last_error());
+  const std::int64_t size = std::ftell(file_.get());
+  if (size < 0 || std::fseek(file_.get(), 0, SEEK_SET) != 0) refuse(last_error());
+  set_size(size);
 }
 
-void InputFile::require(std::int64_t bytes, std::string_view part) const {
-  if (bytes <= remaining_) return;
-  refuse(fmt::format("it is truncated: {} needs {} bytes, and {} remain", part, bytes, remaining_));
+std::int64_t InputFile::fetch(void* destination, std::int64_t bytes) {
+  const std::size_t count = std::fread(destination, 1, bytes, file_.get());
+  if (std::ferror(file_.get()) != 0) refuse(last_error());
+  return static_cast<std::int64_t>(count);
 }
 
-void InputFile::read(void* destination, std::int64_t bytes, std::string_view part) {
-  require(bytes, part);
-  if (std::cmp_not_equal(std::fread(destination, 1, bytes, file_.get()), bytes)) {
-    refuse(std::ferror(file_.get()) != 0 ? last_error() : "it shrank while it was being read");
-  }
-  remaining_ -= bytes;
-}
-
-std::string InputFile::read_text(std::int64_t bytes, std::string_view part) {
-  require(bytes, part);
-  std::string text(bytes, '\0');
-  read(text.data(), bytes, part);
-  return text;
-}
-
-void InputFile::refuse(std::string_view cause) const {
-  fail<FormatError>("load: cannot read '{}': {}", path_.string(), cause);
-}
-
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+OutputFile::OutputFile(std::string_view operation, fs::path path)
+    : operation_(operation), path_(std::move(path)) {
   if (path_.empty()) refuse("the name is empty");
   std::error_code error;
   target_ = fs::weakly_canonical(path_, error);
@@ -85,8 +70,8 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) fs::remove(temporary_, ignored);
 }
 
-void OutputFile::write(const void* data, std::int64_t bytes) {
-  if (std::cmp_not_equal(std::fwrite(data, 1, bytes, file_.get()), bytes)) refuse(last_error());
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) refuse(last_error());
 }
 
 void OutputFile::commit() {
@@ -98,7 +83,7 @@ void OutputFile::commit() {
 }
 
 void OutputFile::refuse(std::string_view cause) const {
-  fail<FormatError>("save: cannot write '{}': {}", path_.string(), cause);
+  fail<FormatError>("{}: cannot write '{}': {}", operation_, path_.string(), cause);
 }
 
 }  // namespace kiln::io

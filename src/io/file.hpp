@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-#include <string>
+#include <span>
 #include <string_view>
+
+#include "io/input.hpp"
 
 namespace kiln::io {
 
@@ -15,41 +17,37 @@ struct FileCloser {
 };
 using FileHandle = std::unique_ptr<std::FILE, FileCloser>;
 
-/// A regular file, read from its start. Every failure is a `FormatError` from "load".
-class InputFile {
+/// A regular file, read from its start.
+class InputFile final : public Input {
  public:
-  explicit InputFile(std::filesystem::path path);
+  InputFile(std::string_view operation, const std::filesystem::path& path, bool writable = false);
 
-  std::int64_t remaining_bytes() const { return remaining_; }
-
-  /// Fails unless `bytes` remain for `part`, such as "the header". Call it before allocating.
-  void require(std::int64_t bytes, std::string_view part) const;
-  void read(void* destination, std::int64_t bytes, std::string_view part);
-  std::string read_text(std::int64_t bytes, std::string_view part);
-
-  [[noreturn]] void refuse(std::string_view cause) const;
+  int descriptor() const { return fileno(file_.get()); }
 
  private:
-  std::filesystem::path path_;
+  std::int64_t fetch(void* destination, std::int64_t bytes) override;
+
   FileHandle file_;
-  std::int64_t remaining_ = 0;
 };
 
 /// A file that takes its name only at `commit`, so readers see the old contents or all of the new.
-/// Every failure is a `FormatError` from "save".
+/// Every failure is a `FormatError`.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  OutputFile(std::string_view operation, std::filesystem::path path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  void write(const void* data, std::int64_t bytes);
+  void write(std::span<const std::byte> bytes);
+  /// For a library that writes files itself: `commit` publishes whatever has this name.
+  const std::filesystem::path& temporary_path() const { return temporary_; }
   void commit();
 
- private:
   [[noreturn]] void refuse(std::string_view cause) const;
 
+ private:
+  std::string_view operation_;
   std::filesystem::path path_;
   std::filesystem::path target_;  ///< `path_`, after following symbolic links.
   std::filesystem::path temporary_;

@@ -1,94 +1,110 @@
-// Saves and loads arrays as .npy files.
-#include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <iterator>
-#include <memory>
-#include <new>
-#include <span>
+// Saves and loads arrays as .npy files and streams.
+#include "io/npy.hpp"
+
+#include <istream>
+#include <ostream>
 
 #include "core/format.hpp"
 #include "graph/graph.hpp"
 #include "io/file.hpp"
-#include "io/npy_header.hpp"
+#include "io/npy_elements.hpp"
 #include "kiln/io.hpp"
 #include "ops/checks.hpp"
 
 namespace kiln {
+namespace io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-/// Uninitialised host memory through which a file's elements pass.
-class Staging {
+class InputStream final : public Input {
  public:
-  Staging(std::string_view operation, DType type, const Shape& shape)
-      : size_(element_count(shape) * itemsize(type)), data_(new(std::nothrow) std::byte[size_]) {
-    if (!data_) fail<OutOfMemory>("{}: the host has no room for {} bytes", operation, size_);
+  explicit InputStream(std::istream& stream) : Input("load", "the stream"), stream_(stream) {
+    if (stream.fail()) refuse("it is not open, or has failed before");
   }
-
-  std::span<std::byte> bytes() const { return {data_.get(), size_}; }
 
  private:
-  std::size_t size_;
-  std::unique_ptr<std::byte[]> data_;
-};
-
-void make_native(std::span<std::byte> bytes, const io::NpyHeader& header) {
-  if (is_bool(header.type)) {
-    // NumPy takes any nonzero byte for true; kernels expect 1.
-    for (std::byte& byte : bytes) byte = std::min(byte, std::byte{1});
-  } else if (header.big_endian) {
-    const std::size_t unit = itemsize(real_type(header.type));
-    for (std::size_t start = 0; start < bytes.size(); start += unit) {
-      std::ranges::reverse(bytes.subspan(start, unit));
-    }
+  std::int64_t fetch(void* destination, std::int64_t bytes) override {
+    stream_.read(static_cast<char*>(destination), bytes);
+    if (stream_.bad()) refuse("reading failed");
+    return stream_.gcount();
   }
-}
 
-Shape reversed(Shape shape) {
-  std::ranges::reverse(shape);
-  return shape;
-}
+  std::istream& stream_;
+};
 
 }  // namespace
 
-void save(const std::filesystem::path& path, const AnyArray& array) {
-  const DType type = graph::type_of(ops::checked("save", array.handle()));
-  if (type == DType::bfloat16) {
-    fail<TypeError>("save: .npy files have no bfloat16; astype<float>(array) keeps every value");
-  }
-  io::OutputFile file(path);
-  const Staging staging("save", type, array.shape());
-  array.to_bytes(staging.bytes());
+std::string npy_header_of(std::string_view operation, const AnyArray& array) {
+  const DType type = graph::type_of(ops::checked(operation, array.handle()));
+  return encode_npy_header(operation, type, array.shape());
+}
 
-  const std::string header = io::encode_npy_header(type, array.shape());
-  file.write(header.data(), std::ssize(header));
-  file.write(staging.bytes().data(), std::ssize(staging.bytes()));
+Staging npy_data_of(std::string_view operation, const AnyArray& array) {
+  Staging data;
+  data.resize(operation, array.nbytes());
+  array.to_bytes(data.bytes());
+  if (is_record(array.dtype())) rearrange(operation, data, {array.dtype()}, array.dtype());
+  return data;
+}
+
+DType loaded_type(const Input& input, const NpyHeader& header, std::optional<DType> wanted) {
+  const DType stored = header.element.type;
+  if (!wanted || *wanted == stored) return stored;
+  std::string remedy = is_record(stored) ? "load it untyped, and take a field by its name"
+                                         : "convert it with astype<T>(load(path))";
+  if (is_record(*wanted)) {
+    check_npy_type(input.operation(), *wanted);
+    remedy = field_difference(stored, *wanted);
+    if (remedy.empty()) return *wanted;
+  }
+  fail<TypeError>("{}: {} holds {}, not {}; {}", input.operation(), input.name(), stored, *wanted,
+                  remedy);
+}
+
+detail::Handle read_npy(Input& input, std::optional<DType> wanted, const Placement& placement) {
+  const NpyHeader header = read_npy_header(input);
+  const DType type = loaded_type(input, header, wanted);
+  const graph::Place place = ops::place(input.operation(), header.shape, type, placement);
+
+  Staging data = input.read(header.data_bytes(), header.data_name());
+  rearrange(input.operation(), data, header.element, type);
+  detail::Handle stored = graph::upload(data.bytes().data(), type, header.stored_shape(), place);
+  // As in NumPy, a column-major file gives the transpose of a row-major array.
+  if (header.column_major) return graph::view(std::move(stored), header.layout(type));
+  return stored;
+}
+
+}  // namespace io
+
+void save(const std::filesystem::path& path, const AnyArray& array) {
+  const std::string header = io::npy_header_of("save", array);
+  io::OutputFile file("save", path);
+  const io::Staging data = io::npy_data_of("save", array);
+  file.write(std::as_bytes(std::span(header)));
+  file.write(data.bytes());
   file.commit();
 }
 
-detail::Handle detail::untyped::load(const std::filesystem::path& path, std::optional<DType> type,
-                                     const Placement& placement) {
-  io::InputFile file(path);
-  const io::NpyHeader header = io::read_npy_header(file);
-  if (type && *type != header.type) {
-    fail<TypeError>("load: '{}' holds {}, not {}; convert it with astype<T>(load(path))",
-                    path.string(), header.type, *type);
-  }
-  const graph::Place place = ops::place("load", header.shape, header.type, placement);
-
-  const Staging staging("load", header.type, header.shape);
-  const std::span<std::byte> bytes = staging.bytes();
-  file.read(bytes.data(), std::ssize(bytes), "the data");
-  make_native(bytes, header);
-  if (!header.column_major) return graph::upload(bytes.data(), header.type, header.shape, place);
-
-  // As in NumPy, the result is the transpose of a row-major array.
-  const Shape stored = reversed(header.shape);
-  const Strides strides = reversed(row_major_strides(stored, itemsize(header.type)));
-  return graph::view(graph::upload(bytes.data(), header.type, stored, place),
-                     {header.type, header.shape, strides});
+void save(std::ostream& stream, const AnyArray& array) {
+  const std::string header = io::npy_header_of("save", array);
+  const io::Staging data = io::npy_data_of("save", array);
+  stream.write(header.data(), std::ssize(header));
+  stream.write(reinterpret_cast<const char*>(data.bytes().data()), std::ssize(data.bytes()));
+  if (!stream.flush())
+    fail<FormatError>("save: cannot write the stream: it is not open, or failed");
 }
 
+namespace detail::untyped {
+
+Handle load(const std::filesystem::path& path, std::optional<DType> type,
+            const Placement& placement) {
+  io::InputFile file("load", path);
+  return io::read_npy(file, type, placement);
+}
+
+Handle load(std::istream& stream, std::optional<DType> type, const Placement& placement) {
+  io::InputStream input(stream);
+  return io::read_npy(input, type, placement);
+}
+
+}  // namespace detail::untyped
 }  // namespace kiln

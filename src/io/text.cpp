@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/record_words.hpp"
 #include "io/words.hpp"
 
 namespace kiln::io {
@@ -12,12 +13,7 @@ namespace {
 
 constexpr std::size_t line_width = 75;
 constexpr std::int64_t most_shown_in_full = 1000;
-constexpr std::int64_t edge_items = 3;
 constexpr std::string_view gap = "...";
-
-bool is_summarised(const Shape& shape, std::size_t axis) {
-  return shape[axis] > 2 * edge_items && element_count(shape) > most_shown_in_full;
-}
 
 class TextWriter {
  public:
@@ -78,6 +74,10 @@ class TextWriter {
 
 }  // namespace
 
+bool is_summarised(const Shape& shape, std::size_t axis) {
+  return shape[axis] > 2 * edge_items && element_count(shape) > most_shown_in_full;
+}
+
 Layout shown_elements(const Layout& layout) {
   Layout shown{layout.type, {}, {}, layout.offset};
   const auto add_axis = [&](std::int64_t extent, std::int64_t stride) {
@@ -99,8 +99,12 @@ Layout shown_elements(const Layout& layout) {
 }
 
 std::string array_text(DType type, const Shape& shape, std::span<const std::byte> shown) {
-  if (shape.empty()) return scalar_word(type, shown);
   if (shown.empty()) return "[]";
+  if (is_record(type)) {
+    if (shape.empty()) return record_words(type, shown, Spelling::scalar).front();
+    return TextWriter(shape, record_words(type, shown, Spelling::aligned)).write();
+  }
+  if (shape.empty()) return scalar_word(type, shown);
   return TextWriter(shape, aligned_words(type, shown)).write();
 }
 

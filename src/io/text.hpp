@@ -9,6 +9,11 @@
 
 namespace kiln::io {
 
+/// How many items a summarised axis shows at each end.
+inline constexpr std::int64_t edge_items = 3;
+
+bool is_summarised(const Shape& shape, std::size_t axis);
+
 /// The elements that the text shows, in its order: all, or the edges of a large array.
 Layout shown_elements(const Layout& layout);
 

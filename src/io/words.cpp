@@ -69,12 +69,6 @@ double positional_limit(DType type, double for_float64) {
   return type == DType::float32 ? 1e6 : for_float64;
 }
 
-void align_right(Words& words, std::size_t least_width) {
-  std::size_t width = least_width;
-  for (const std::string& word : words) width = std::max(width, word.size());
-  for (std::string& word : words) word.insert(0, width - word.size(), ' ');
-}
-
 /// The notation, and the digits after the point, that a set of real values share.
 class RealFormat {
  public:
@@ -175,6 +169,12 @@ std::string real_scalar(double value, DType type, Sign sign, std::string_view wh
 }
 
 }  // namespace
+
+void align_right(Words& words, std::size_t least_width) {
+  std::size_t width = least_width;
+  for (const std::string& word : words) width = std::max(width, word.size());
+  for (std::string& word : words) word.insert(0, width - word.size(), ' ');
+}
 
 Words aligned_words(DType type, std::span<const std::byte> elements) {
   if (is_complex(type)) return complex_words(reals_of(type, elements), real_type(type));

@@ -1,4 +1,4 @@
-// Spells an array's elements as NumPy does.
+// Spells numbers as NumPy does.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,9 @@
 #include "kiln/dtype.hpp"
 
 namespace kiln::io {
+
+/// Pads the words on the left, to the longest one's width or more.
+void align_right(std::vector<std::string>& words, std::size_t least_width);
 
 /// One word per element, all of one width and notation, so that columns align.
 std::vector<std::string> aligned_words(DType type, std::span<const std::byte> elements);

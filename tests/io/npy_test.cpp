@@ -181,7 +181,7 @@ TEST_F(NpyFormat, RefusesUnsupportedTypes) {
   expect_refusal(describing("'<M8[ns]'", "()"), "dates");
   expect_refusal(describing("'<f16'", "()"), "unsupported type (\"<f16\")");
   expect_refusal(describing("''", "()"), "unsupported type");
-  expect_refusal(describing("[('x', '<f4')]", "()"), "structured array");
+  expect_refusal(describing("[('x', '<f4'), ('y', '|O')]", "()"), "pickled Python objects");
 }
 
 TEST_F(NpyFormat, RefusesMalformedHeaders) {
