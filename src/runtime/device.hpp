@@ -6,14 +6,18 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "codegen/source.hpp"
 #include "codegen/target.hpp"
 #include "kiln/stats.hpp"
+#include "runtime/address_table.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/memory_pool.hpp"
+#include "runtime/ordering.hpp"
+#include "runtime/staging.hpp"
 #include "runtime/stream.hpp"
 
 namespace kiln::runtime {
@@ -35,11 +39,20 @@ class Device {
   const backend::Description& description() const { return description_; }
   const codegen::Target& target() const { return description_.target; }
 
-  /// The stream on which this thread's work for the device runs.
-  Stream& current_stream() {
-    Stream* stream = default_stream_.load(std::memory_order_acquire);
-    return stream != nullptr ? *stream : create_default_stream();
+  bool supports(Memory kind) const {
+    return kind == Memory::unified ? description_.has_unified_memory : kind <= Memory::host;
   }
+  /// Throws `DeviceError` unless it does.
+  void check_supports(std::string_view operation, Memory kind) const {
+    if (!supports(kind)) refuse(operation, kind);
+  }
+  bool has_pointers() const { return description_.has_addresses; }
+  /// Whether copies from the other go directly. The first call for a pair sets that up.
+  bool has_peer_access(Device& other) { return this == &other || driver_->connect(*other.driver_); }
+  backend::NativeDevice native() { return driver_->native(); }
+
+  /// The stream on which this thread's work for the device runs.
+  Stream& current_stream();
 
   /// Another stream, which lives as long as the device.
   Stream& create_stream();
@@ -62,25 +75,32 @@ class Device {
   /// This device's share of `kiln::stats()`.
   Stats stats() const;
 
- private:
-  friend class Stream;
-  friend void runtime::synchronize(Buffer& buffer);
+  // For the runtime's own use.
+  backend::Device& driver() const { return *driver_; }
+  Ordering& ordering() { return ordering_; }
+  AddressTable& addresses() { return addresses_; }
+  Staging& staging() { return staging_; }
+  void count_launch() { launches_.fetch_add(1, std::memory_order_relaxed); }
 
+ private:
   Stream& create_default_stream();
-  std::vector<Stream*> streams() const;
+  [[noreturn]] void refuse(std::string_view operation, Memory kind) const;
 
   std::string id_;
   std::unique_ptr<backend::Device> driver_;
   const backend::Description& description_;
   std::unique_ptr<KernelCache> kernels_;
+  std::atomic<std::int64_t> launches_ = 0;
 
-  /// Guards the positions of the streams, and the buffers' records of them.
-  std::mutex ordering_mutex_;
-  mutable std::mutex streams_mutex_;
-  std::vector<std::unique_ptr<Stream>> streams_;
+  Ordering ordering_;
+  std::mutex streams_mutex_;
+  std::vector<StreamPtr> streams_;
   std::atomic<Stream*> default_stream_ = nullptr;
 
-  MemoryPool pool_;  ///< Last, because freeing its blocks waits for the streams.
+  // Last, because freeing their blocks waits for the streams.
+  AddressTable addresses_;
+  Staging staging_;
+  MemoryPool pool_;
 };
 
 /// The innermost `DeviceScope`'s device; else `KILN_DEVICE`'s; else the best one.
@@ -88,5 +108,11 @@ Device& default_device();
 
 /// Waits for the streams of every device that has been used.
 void synchronize_all();
+
+/// Tries to free some of a device's memory, and tells whether it has.
+using PressureHandler = bool (*)(Device& device);
+
+/// Sets what an allocation by hand calls, with no lock held, before it throws `OutOfMemory`.
+void set_pressure_handler(PressureHandler handler);
 
 }  // namespace kiln::runtime

@@ -1,9 +1,8 @@
-// Queues work on a device, after the work on other streams that it conflicts with.
+// Queues launches and waits on a device, after the work on other streams that they conflict with.
 #include "runtime/stream.hpp"
 
-#include <algorithm>
 #include <array>
-#include <mutex>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -12,115 +11,54 @@
 #include "runtime/program.hpp"
 
 namespace kiln::runtime {
+namespace {
 
-Stream::Stream(Device& device, std::unique_ptr<backend::Queue> queue)
-    : device_(device), queue_(std::move(queue)), is_immediate_(device.description().is_immediate) {}
-
-BufferPtr Stream::allocate(std::int64_t bytes) { return device_.pool().allocate(bytes); }
-
-// The lock is not held while the backend works, since copies and full queues block. An operation
-// gets its number only once it is queued, so an event recorded later always covers it.
-template <class Enqueue>
-void Stream::submit(std::span<const BufferArgument> buffers, const Enqueue& enqueue) {
-  if (is_immediate_) {
-    enqueue();
-    return;
+std::unique_ptr<backend::Queue> borrow_queue(Device& device, void* handle) {
+  if (device.description().is_immediate) {
+    if (handle == nullptr) return device.driver().create_queue();
+    fail<ValueError>("Stream::borrow: {} has no native streams, so the handle must be null, not {}",
+                     device.id(), handle);
   }
-  wait_for_conflicts(buffers);
-  try {
-    enqueue();
-  } catch (...) {
-    record_uses(buffers);  // The work may have been queued before the failure.
-    throw;
-  }
-  record_uses(buffers);
+  return device.driver().borrow_queue(handle);
 }
 
-void Stream::wait_for_conflicts(std::span<const BufferArgument> buffers) {
-  const std::scoped_lock lock(device_.ordering_mutex_);
-  for (const BufferArgument& argument : buffers) {
-    bool known = false;
-    for (const Buffer::Use& use : argument.buffer->uses_) {
-      if (use.stream == this) {
-        known = true;
-      } else {
-        wait_for(*use.stream, argument.written ? use.last_access : use.last_write);
-      }
-    }
-    if (!known) argument.buffer->uses_.push_back({.stream = this});
-  }
-}
+}  // namespace
 
-// Events are recorded on demand, so work that stays on one stream needs none.
-void Stream::wait_for(Stream& other, std::uint64_t position) {
-  std::uint64_t& awaited = awaited_[&other];
-  if (position <= std::max(awaited, other.completed_)) return;
-  queue_->wait(*other.queue_->record());
-  awaited = other.submitted_;
-}
+Stream::Stream(Device& device, std::unique_ptr<backend::Queue> queue, bool is_borrowed)
+    : device_(device),
+      ordering_(device.ordering()),
+      queue_(*queue),
+      timeline_(ordering_.open(std::move(queue), is_borrowed)),
+      is_immediate_(device.description().is_immediate) {}
 
-void Stream::record_uses(std::span<const BufferArgument> buffers) noexcept {
-  const std::scoped_lock lock(device_.ordering_mutex_);
-  ++submitted_;
-  for (const BufferArgument& argument : buffers) {
-    Buffer::Use& use = *std::ranges::find(argument.buffer->uses_, this, &Buffer::Use::stream);
-    use.last_access = submitted_;
-    if (argument.written) use.last_write = submitted_;
-  }
+Stream::Stream(Device& device) : Stream(device, device.driver().create_queue(), false) {}
+
+Stream::Stream(Device& device, void* handle)
+    : Stream(device, borrow_queue(device, handle), !device.description().is_immediate) {}
+
+Stream::~Stream() { ordering_.close(timeline_); }
+
+BufferPtr Stream::allocate(std::int64_t bytes, Memory kind) {
+  return device_.pool().allocate(bytes, kind, is_immediate_ ? 0 : timeline_->id);
 }
 
 void Stream::check_owner(const char* operation, const Buffer& buffer) const {
-  if (buffer.pool_ != &device_.pool()) {
-    fail<DeviceError>("{}: a buffer is not on the stream's device, {}", operation, device_.id());
+  if (&buffer.device() != &device_) {
+    fail<DeviceError>("{}: a buffer is on {}, and the stream on {}", operation,
+                      buffer.device().id(), device_.id());
   }
 }
 
-backend::Location Stream::locate(const char* operation, const Buffer& buffer, std::int64_t offset,
-                                 std::int64_t bytes) const {
-  check_owner(operation, buffer);
-  if (offset < 0 || bytes < 0 || bytes > buffer.size() - offset) {
-    fail<ValueError>("{}: {} bytes at offset {} do not lie in a buffer of {} bytes", operation,
-                     bytes, offset, buffer.size());
+void Stream::check_program(const Program& program) const {
+  if (&program.driver() != &device_.driver()) {
+    fail<DeviceError>("launch: the kernel is not loaded on the stream's device, {}", device_.id());
   }
-  return {buffer.memory(), offset};
-}
-
-void Stream::upload(Buffer& destination, std::int64_t offset, const void* source,
-                    std::int64_t bytes) {
-  if (bytes == 0) return;
-  const backend::Location to = locate("upload", destination, offset, bytes);
-  const std::array buffers{BufferArgument{.buffer = &destination, .written = true}};
-  submit(buffers, [&] { queue_->upload(to, source, bytes); });
-}
-
-void Stream::download(void* destination, Buffer& source, std::int64_t offset, std::int64_t bytes) {
-  if (bytes == 0) return;
-  const backend::Location from = locate("download", source, offset, bytes);
-  const std::array buffers{BufferArgument{.buffer = &source}};
-  submit(buffers, [&] { queue_->download(destination, from, bytes); });
-}
-
-void Stream::copy(Buffer& destination, std::int64_t destination_offset, Buffer& source,
-                  std::int64_t source_offset, std::int64_t bytes) {
-  if (bytes == 0) return;
-  const backend::Location to = locate("copy", destination, destination_offset, bytes);
-  const backend::Location from = locate("copy", source, source_offset, bytes);
-  if (&destination == &source && to.offset < from.offset + bytes &&
-      from.offset < to.offset + bytes) {
-    fail<ValueError>("copy: the {} bytes at offsets {} and {} of one buffer overlap", bytes,
-                     to.offset, from.offset);
-  }
-  const std::array buffers{BufferArgument{.buffer = &destination, .written = true},
-                           BufferArgument{.buffer = &source}};
-  submit(buffers, [&] { queue_->copy(to, from, bytes); });
 }
 
 void Stream::launch(const Program& program, codegen::Grid grid,
                     std::span<const BufferArgument> buffers,
                     std::span<const std::uint64_t> scalars) {
-  if (&program.driver() != device_.driver_.get()) {
-    fail<DeviceError>("launch: the kernel is not loaded on the stream's device, {}", device_.id());
-  }
+  check_program(program);
   if (buffers.size() != program.buffer_count() || scalars.size() != program.scalar_count()) {
     fail<ValueError>("launch: the kernel takes {} buffers and {} scalars, not {} and {}",
                      program.buffer_count(), program.scalar_count(), buffers.size(),
@@ -131,36 +69,71 @@ void Stream::launch(const Program& program, codegen::Grid grid,
   std::array<backend::Location, backend::max_arguments> locations;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     check_owner("launch", *buffers[i].buffer);
-    locations[i] = {buffers[i].buffer->memory(), buffers[i].offset};
+    locations[i] = {&buffers[i].buffer->block(), buffers[i].offset};
   }
   submit(buffers, [&] {
-    queue_->launch(program.kernel(), grid, {locations.data(), buffers.size()}, scalars);
+    queue_.launch(program.kernel(), grid, {locations.data(), buffers.size()}, scalars);
   });
-  launches_.fetch_add(1, std::memory_order_relaxed);
+  device_.count_launch();
+}
+
+void Stream::launch_native(const Program& program, const backend::Geometry& geometry,
+                           std::span<const NativeArgument> arguments) {
+  check_program(program);
+  if (arguments.size() > backend::max_arguments) {
+    fail<ValueError>("launch: {} arguments are too many; the limit is {}", arguments.size(),
+                     backend::max_arguments);
+  }
+  for (const std::int64_t groups : geometry.groups) {
+    if (groups == 0) return;
+  }
+
+  std::vector<BufferArgument> buffers;
+  std::vector<backend::Argument> lowered;
+  lowered.reserve(arguments.size());
+  const auto lower = [&]<class Value>(const Value& value) -> backend::Argument {
+    if constexpr (std::is_same_v<Value, BufferArgument>) {
+      if (value.buffer == nullptr) return backend::Location{nullptr, 0};
+      buffers.push_back(value);
+      return backend::Location{&value.buffer->block(), value.offset};
+    } else {
+      return value;
+    }
+  };
+  for (const NativeArgument& argument : arguments) lowered.push_back(std::visit(lower, argument));
+  for (const BufferArgument& argument : buffers) check_owner("launch", *argument.buffer);
+  submit(buffers, [&] { queue_.launch_native(program.kernel(), geometry, lowered); });
+  device_.count_launch();
+}
+
+void Stream::enqueue(std::span<const BufferArgument> buffers,
+                     const std::function<void(backend::Queue&)>& work) {
+  for (const BufferArgument& argument : buffers) check_owner("enqueue", *argument.buffer);
+  submit(buffers, [&] { work(queue_); });
+}
+
+MarkPtr Stream::record() { return is_immediate_ ? nullptr : ordering_.mark(*timeline_); }
+
+void Stream::wait(const MarkPtr& mark) {
+  if (!mark) return;
+  if (is_immediate_ || mark->dialect != device_.target().dialect) {
+    mark->event->synchronize();
+  } else {
+    ordering_.wait(*timeline_, *mark);
+  }
 }
 
 void Stream::synchronize() {
-  if (is_immediate_) return;
-  std::unique_lock lock(device_.ordering_mutex_);
-  const std::uint64_t position = submitted_;
-  if (position == completed_) return;
-  lock.unlock();
-  queue_->synchronize();
-  lock.lock();
-  completed_ = std::max(completed_, position);
+  if (!is_immediate_) ordering_.synchronize(*timeline_);
 }
 
-void synchronize(Buffer& buffer) {
-  Device& device = buffer.pool_->device();
-  if (device.description().is_immediate) return;
-  std::vector<Stream*> busy;
-  {
-    const std::scoped_lock lock(device.ordering_mutex_);
-    for (const Buffer::Use& use : buffer.uses_) {
-      if (use.last_access > use.stream->completed_) busy.push_back(use.stream);
-    }
-  }
-  for (Stream* stream : busy) stream->synchronize();
+bool Stream::has_finished() { return is_immediate_ || ordering_.has_finished(*timeline_); }
+
+void* Stream::native() {
+  if (!is_immediate_) ordering_.share(*timeline_);
+  return queue_.native();
 }
+
+bool Stream::is_shared() const { return !is_immediate_ && ordering_.is_shared(*timeline_); }
 
 }  // namespace kiln::runtime

@@ -44,10 +44,10 @@ TEST_F(Pooling, ABlockWastesAtMostAnEighth) {
 TEST_F(Pooling, TheBlockDroppedLastIsReusedFirst) {
   auto first = pool_.allocate(4096);
   auto second = pool_.allocate(4096);
-  const backend::Block* warm = first->memory();
+  const backend::Block* warm = &first->block();
   second.reset();
   first.reset();
-  EXPECT_EQ(pool_.allocate(4000)->memory(), warm);
+  EXPECT_EQ(&pool_.allocate(4000)->block(), warm);
   EXPECT_EQ(state_.allocations, 2);
 }
 
@@ -154,6 +154,33 @@ TEST_F(Pooling, ADevicesOwnLimitsHold) {
   EXPECT_THROW(device.pool().allocate(6200), OutOfMemory);
   buffers.clear();
   EXPECT_EQ(device.pool().usage().cached_bytes, 6208) << "half of the memory at most";
+}
+
+TEST_F(Pooling, KindsHaveBlocksOfTheirOwnUnderOneLimit) {
+  pool_.allocate(4096);
+  const auto pinned = pool_.allocate(4096, Memory::host);
+  EXPECT_EQ(pinned->kind(), Memory::host);
+  EXPECT_THAT(pool_.usage().used_by_kind, testing::ElementsAre(0, 0, 4096));
+  EXPECT_THAT(pool_.usage().cached_by_kind, testing::ElementsAre(4096, 0, 0));
+  pool_.set_limit(6000);
+  EXPECT_THROW(pool_.allocate(4096), OutOfMemory);
+  EXPECT_THAT([&] { pool_.allocate(8, Memory::unified); },
+              ThrowsMessage<DeviceError>(HasSubstr("mock:0 has no unified memory")));
+}
+
+TEST_F(Pooling, PinnedMemoryMayOutgrowTheDevice) {
+  const backend::Description small{.memory_bytes = 4096};
+  Device device("mock:1", std::make_unique<MockDriver>(state_, small), DiskCache(""));
+  const auto pinned = device.pool().allocate(8192, Memory::host);
+  EXPECT_EQ(device.pool().allocate(4096)->size(), 4096);
+}
+
+TEST_F(Pooling, ThePeakHoldsUntilItIsReset) {
+  const auto held = pool_.allocate(1024);
+  pool_.allocate(4096);
+  EXPECT_EQ(pool_.usage().peak_bytes, 5120);
+  pool_.reset_peak();
+  EXPECT_EQ(pool_.usage().peak_bytes, 1024);
 }
 
 TEST_F(Pooling, AbsurdSizesAreRefused) {

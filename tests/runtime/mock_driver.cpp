@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
 #include <cstring>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -13,7 +13,7 @@
 namespace kiln::runtime {
 
 struct MockDriver::Block {
-  std::array<std::int32_t, State::backed_bytes / 4> words{};
+  std::vector<std::int32_t> words;
   std::int64_t bytes = 0;
   bool freed = false;
 };
@@ -24,7 +24,7 @@ using backend::Location;
 
 struct Handle final : backend::Block {
   Handle(MockDriver::State& owner, MockDriver::Block& contents)
-      : Block(&contents, 64), state(owner), record(contents) {}
+      : Block(contents.words.data(), 64), state(owner), record(contents) {}
   ~Handle() override {
     record.freed = true;
     state.room += record.bytes;
@@ -61,9 +61,34 @@ struct MockKernel final : backend::Kernel {
   bool fills;
 };
 
+/// A queue's work, which its events keep alive.
+struct Commands {
+  void run_until(std::size_t position) {
+    for (; next < position; ++next) {
+      std::exchange(list[next], nullptr)();
+      ++state.commands_run;
+    }
+  }
+
+  MockDriver::State& state;
+  std::deque<std::function<void()>> list = {};
+  std::size_t next = 0;
+};
+
+struct MockEvent final : backend::Event {
+  explicit MockEvent(const std::shared_ptr<Commands>& queued)
+      : commands(queued), position(queued->list.size()) {}
+  bool has_passed() const override { return commands->next >= position; }
+  void synchronize() const override { commands->run_until(position); }
+
+  std::shared_ptr<Commands> commands;
+  std::size_t position;
+};
+
 class MockQueue final : public backend::Queue {
  public:
-  explicit MockQueue(MockDriver::State& state) : state_(state) {}
+  explicit MockQueue(MockDriver::State& state) : state_(state) { ++state.live_queues; }
+  ~MockQueue() override { --state_.live_queues; }
 
   void upload(Location destination, const void* source, std::int64_t bytes) override {
     const std::string staged(static_cast<const char*>(source), bytes);
@@ -94,35 +119,19 @@ class MockQueue final : public backend::Queue {
 
   std::unique_ptr<backend::Event> record() override {
     ++state_.events;
-    auto mark = std::make_unique<Mark>();
-    mark->is_reached = [this, position = commands_.size()] { return next_ >= position; };
-    mark->reach = [this, position = commands_.size()] { run_until(position); };
-    return mark;
+    return std::make_unique<MockEvent>(shared_);
   }
   void wait(const backend::Event& event) override {
-    commands_.push_back(static_cast<const Mark&>(event).reach);
+    const auto& point = static_cast<const MockEvent&>(event);
+    commands_.emplace_back(
+        [other = point.commands, end = point.position] { other->run_until(end); });
   }
-  void synchronize() override { run_until(commands_.size()); }
+  void synchronize() override { shared_->run_until(commands_.size()); }
 
  private:
-  struct Mark final : backend::Event {
-    bool has_passed() const override { return is_reached(); }
-    void synchronize() const override { reach(); }
-
-    std::function<bool()> is_reached;
-    std::function<void()> reach;
-  };
-
-  void run_until(std::size_t position) {
-    for (; next_ < position; ++next_) {
-      commands_[next_]();
-      ++state_.commands_run;
-    }
-  }
-
   MockDriver::State& state_;
-  std::vector<std::function<void()>> commands_;
-  std::size_t next_ = 0;
+  std::shared_ptr<Commands> shared_ = std::make_shared<Commands>(Commands{state_});
+  std::deque<std::function<void()>>& commands_ = shared_->list;
 };
 
 }  // namespace
@@ -134,7 +143,7 @@ MockDriver::~MockDriver() {
   for (const auto& block : blocks_) EXPECT_TRUE(block->freed) << "a block leaked";
 }
 
-std::unique_ptr<backend::Block> MockDriver::allocate(std::int64_t bytes, backend::Kind /*kind*/) {
+std::unique_ptr<backend::Block> MockDriver::allocate(std::int64_t bytes, backend::Kind kind) {
   if (state_.fails) throw DeviceError("allocate: the mock fails");
   EXPECT_GT(bytes, 0);
   EXPECT_LE(bytes, description_.largest_allocation);
@@ -142,7 +151,8 @@ std::unique_ptr<backend::Block> MockDriver::allocate(std::int64_t bytes, backend
   state_.room -= bytes;
   ++state_.allocations;
   ++state_.live_blocks;
-  blocks_.push_back(std::make_unique<Block>(Block{.bytes = bytes}));
+  const std::int64_t backed = kind == backend::Kind::host ? bytes : State::backed_bytes;
+  blocks_.push_back(std::make_unique<Block>(Block{std::vector<std::int32_t>(backed / 4), bytes}));
   return std::make_unique<Handle>(state_, *blocks_.back());
 }
 
@@ -163,6 +173,10 @@ std::unique_ptr<backend::Kernel> MockDriver::load(const codegen::Source& source,
 
 std::unique_ptr<backend::Queue> MockDriver::create_queue() {
   return std::make_unique<MockQueue>(state_);
+}
+
+std::unique_ptr<backend::Queue> MockDriver::borrow_queue(void* /*handle*/) {
+  return create_queue();
 }
 
 }  // namespace kiln::runtime

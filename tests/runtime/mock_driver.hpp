@@ -17,12 +17,13 @@ namespace kiln::runtime {
 class MockDriver final : public backend::Device {
  public:
   struct State {
-    /// Large blocks have only a small part behind them, so that tests can ask for gigabytes.
+    /// Large device blocks have only a small part behind them, so that tests can ask for gigabytes.
     static constexpr std::int64_t backed_bytes = 1024;
 
     std::int64_t room = std::int64_t{1} << 60;  ///< What `allocate` can still give.
     int allocations = 0;
     int live_blocks = 0;
+    int live_queues = 0;
     int events = 0;
     int commands_run = 0;
     bool fails = false;  ///< Makes allocations and launches throw.
@@ -43,6 +44,7 @@ class MockDriver final : public backend::Device {
   std::unique_ptr<backend::Kernel> load(const codegen::Source& source,
                                         std::string_view binary) override;
   std::unique_ptr<backend::Queue> create_queue() override;
+  std::unique_ptr<backend::Queue> borrow_queue(void* handle) override;
 
   struct Block;
 

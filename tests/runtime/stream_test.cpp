@@ -8,6 +8,8 @@
 #include "kiln/error.hpp"
 #include "runtime/device.hpp"
 #include "runtime/mock_driver.hpp"
+#include "runtime/outside_work.hpp"
+#include "runtime/program.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -68,10 +70,10 @@ TEST_F(Streams, ARecycledBlockIsNotOverwrittenWhileAnotherStreamReadsIt) {
   auto x = filled(a_, 7000);
   const auto total = filled(b_, 0);
   add(b_, total, x);
-  const backend::Block* block = x->memory();
+  const backend::Block* block = &x->block();
   x.reset();
   const auto zeros = filled(a_, 0);
-  ASSERT_EQ(zeros->memory(), block);
+  ASSERT_EQ(&zeros->block(), block);
   EXPECT_EQ(read(a_, zeros), 0);
   EXPECT_EQ(read(b_, total), 7000);
 }
@@ -101,7 +103,7 @@ TEST_F(Streams, ReadersWaitOnceForTheWriterAndNotForEachOther) {
     add(b_, on_b, x);
     add(c_, on_c, x);
   }
-  EXPECT_EQ(state_.events, 2);
+  EXPECT_EQ(state_.events, 3) << "one after the write, and one before each reader's wait";
 }
 
 TEST_F(Streams, FinishedWorkNeedsNoEvent) {
@@ -124,12 +126,18 @@ TEST_F(Streams, SynchronizingABufferWaitsForItsUsersAlone) {
 
 TEST_F(Streams, RandomProgramsMatchTheirSerialOrder) {
   std::mt19937 random(1);
-  const std::array streams{&a_, &b_, &c_};
+  std::array<StreamPtr, 20> streams;
+  for (auto& stream : streams) stream = std::make_shared<Stream>(device_);
   std::vector<BufferPtr> buffers(5);
   std::vector<std::int32_t> expected(buffers.size());
   for (auto& buffer : buffers) buffer = filled(a_, 0);
   for (int step = 0; step < 5000; ++step) {
-    Stream& stream = *streams.at(random() % streams.size());
+    StreamPtr& chosen = streams.at(random() % (step < 2500 ? 3 : streams.size()));
+    if (random() % 16 == 0) {
+      chosen = random() % 2 == 0 ? std::make_shared<Stream>(device_)
+                                 : std::make_shared<Stream>(device_, &state_);
+    }
+    Stream& stream = *chosen;
     const std::size_t i = random() % buffers.size();
     const std::size_t j = (i + 1 + (random() % (buffers.size() - 1))) % buffers.size();
     switch (random() % 8) {
@@ -147,6 +155,132 @@ TEST_F(Streams, RandomProgramsMatchTheirSerialOrder) {
       default: add(stream, buffers[i], buffers[j]); expected[i] += expected[j];
     }
   }
+}
+
+TEST_F(Streams, AStreamsWorkOutlivesIt) {
+  BufferPtr x;
+  {
+    Stream brief(device_);
+    x = filled(brief, 7);
+  }
+  EXPECT_EQ(state_.commands_run, 0);
+  EXPECT_EQ(read(a_, x), 7);
+  device_.synchronize();
+  EXPECT_EQ(state_.live_queues, 3);
+}
+
+TEST_F(Streams, ABorrowedQueueGoesWithItsStream) {
+  BufferPtr x;
+  {
+    Stream borrowed(device_, &state_);
+    x = filled(borrowed, 7);
+  }
+  EXPECT_EQ(state_.live_queues, 3);
+  EXPECT_EQ(state_.commands_run, 0);
+  device_.synchronize();
+  EXPECT_EQ(state_.commands_run, 1);
+  EXPECT_EQ(read(a_, x), 7);
+}
+
+TEST_F(Streams, ThousandsOfStreamsLeaveNoTrail) {
+  const auto one = filled(a_, 1);
+  const auto total = filled(a_, 0);
+  for (int i = 1; i <= 3000; ++i) {
+    Stream brief(device_);
+    add(brief, total, one);
+    if (i % 10 != 0) continue;
+    ASSERT_EQ(read(a_, total), i);
+  }
+  EXPECT_LE(state_.live_queues, 40);
+  EXPECT_LE(state_.commands_run, 3000 * 5) << "each waits for the writers, not for all before it";
+}
+
+TEST_F(Streams, AWaitForOneStageOfAPipelineIsNoWaitForTheNext) {
+  const auto total = filled(b_, 0);
+  const auto first = filled(a_, 1);
+  const auto second = a_.allocate(4);
+  add(b_, total, first);
+  fill(a_, second, 2);
+  add(b_, total, second);
+  fill(a_, first, 3);
+  a_.synchronize();
+  const int before = state_.commands_run;
+  EXPECT_EQ(read(b_, total), 3);
+  EXPECT_EQ(state_.commands_run - before, 2) << "the second sum, and its wait, were still to run";
+}
+
+TEST_F(Streams, TheHostWaitsForAPinnedCopyAndNotForTheKernelsAfterIt) {
+  const auto pinned = a_.allocate(4, Memory::host);
+  const auto x = a_.allocate(4);
+  const std::int32_t value = 5;
+  a_.upload(*pinned, 0, &value, 4);
+  a_.copy(*x, 0, *pinned, 0, 4);
+  add(a_, x, x);
+  EXPECT_EQ(state_.commands_run, 0);
+  synchronize(*pinned);
+  EXPECT_EQ(state_.commands_run, 1);
+  EXPECT_EQ(read(a_, x), 10);
+}
+
+TEST_F(Streams, AnUploadDoesNotWaitForABusyStream) {
+  const auto x = filled(a_, 1);
+  std::int32_t value = 4;
+  a_.upload(*x, 0, &value, 4);
+  value = 9;
+  EXPECT_EQ(state_.commands_run, 0);
+  EXPECT_EQ(read(b_, x), 4);
+}
+
+TEST_F(Streams, UploadsReuseAFewPinnedBlocks) {
+  const auto total = filled(a_, 0);
+  const auto term = a_.allocate(4);
+  for (std::int32_t i = 0; i < 1000; ++i) {
+    a_.upload(*term, 0, &i, 4);
+    add(a_, total, term);
+  }
+  EXPECT_EQ(read(a_, total), 499500);
+  EXPECT_LE(state_.allocations, 2 + 64);
+  device_.staging().trim();
+  EXPECT_EQ(state_.live_blocks, 2);
+}
+
+TEST_F(Streams, AnUploadNeedsNoPinnedMemory) {
+  const auto x = filled(a_, 1);
+  state_.room = 0;
+  const std::int32_t value = 4;
+  a_.upload(*x, 0, &value, 4);
+  EXPECT_EQ(read(b_, x), 4);
+}
+
+TEST_F(Streams, AStreamLeavesAnothersBusyBlockUnlessMemoryIsShort) {
+  const backend::Block* busy = &filled(a_, 1)->block();
+  const auto fresh = b_.allocate(4);
+  EXPECT_NE(&fresh->block(), busy);
+  device_.pool().set_limit(128);
+  const auto taken = filled(b_, 2);
+  EXPECT_EQ(&taken->block(), busy);
+  EXPECT_EQ(state_.commands_run, 0);
+  b_.synchronize();
+  a_.synchronize();
+  EXPECT_EQ(read(a_, taken), 2);
+}
+
+TEST_F(Streams, OutsideWorkIsOrderedBothWaysWithoutBlocking) {
+  const auto x = filled(a_, 3);
+  const auto double_it = [&](backend::Queue& queue) {
+    const backend::Location place{&x->block(), 0};
+    queue.launch(add_->kernel(), {}, std::array{place, place}, {});
+  };
+  backend::Queue* queue = nullptr;
+  b_.enqueue({}, [&](backend::Queue& own) { queue = &own; });
+  {
+    const OutsideWork lease(b_, std::array{BufferArgument{x.get(), 0, true}});
+    double_it(*queue);
+    EXPECT_EQ(state_.commands_run, 0);
+    EXPECT_EQ(read(c_, x), 6) << "while it is open";
+    double_it(*queue);
+  }
+  EXPECT_EQ(read(a_, x), 12);
 }
 
 TEST_F(Streams, AFailedLaunchIsNotCountedAndTheNextWorks) {
