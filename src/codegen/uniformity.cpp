@@ -45,7 +45,8 @@ void Uniformity::analyse_if(const Instruction& instruction) {
   }
 }
 
-// The results' facts serve as those of the carried values. Each can change once, to varying.
+// The results' facts serve as those of the carried values. Each can change once, to varying. Lanes
+// that are still in a loop have all made as many steps, so divergence shows only in its results.
 void Uniformity::analyse_loop(const Instruction& instruction) {
   const ir::Values& operands = instruction.operands;
   const ir::Values& results = instruction.results;
@@ -65,15 +66,16 @@ void Uniformity::analyse_loop(const Instruction& instruction) {
       }
       analyse(region);
     }
-    const bool divergent = diverges(instruction);
     changed = false;
     for (std::size_t i = 0; i < results.size(); ++i) {
       Fact& fact = carried(results, i);
-      if (fact == varying || (!divergent && fact == carried(body.yields, i))) continue;
+      if (fact == varying || fact == carried(body.yields, i)) continue;
       fact = varying;
       changed = true;
     }
   }
+  if (!diverges(instruction)) return;
+  for (const Value result : results) facts_[result.id] = varying;
 }
 
 Uniformity::Fact Uniformity::derive(const Instruction& instruction) const {

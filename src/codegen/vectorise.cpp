@@ -206,33 +206,55 @@ class Vectoriser {
     return unpack(results, LanesList(results.size()));
   }
 
+  /// A result's position among a loop's results, in its state, and among what it carries.
+  struct Kept {
+    std::size_t result;
+    std::size_t source;
+    std::size_t slot;
+  };
+
   using Test = std::function<Lanes(const LanesList&)>;
   using Step = std::function<LanesList(const LanesList&)>;
 
-  /// Steps while the test holds in any lane. `sources` are the source's values for the state, which
-  /// ends with the loop's `results`. Lanes that have finished keep those that are used later.
-  LanesList iterate(const LanesList& initial, const Values& sources, const Values& results,
-                    const Test& test, const Step& step) {
-    const std::size_t first_kept = initial.size() - results.size();
-    // The mask is carried in front of the state, since a body cannot see its condition's values.
-    const auto tested = [&](const Values& state) {
-      return ir::joined({lanes_.active(test(unpack(state, initial)))}, state);
+  /// Steps while the test holds in any lane, and returns the loop's results. They are what its
+  /// state ends with. Finished lanes keep only those that are used later.
+  LanesList iterate(const Instruction& loop, const LanesList& initial, const Test& test,
+                    const Step& step) {
+    const Values& sources = loop.regions.back().parameters;
+    // What is carried is the state, vectors for those results that are scalars in it, and then the
+    // mask, since a body cannot see its condition's values.
+    Values start = pack(initial, sources);
+    std::vector<Kept> kept;
+    for (std::size_t result = 0; result < loop.results.size(); ++result) {
+      if (!is_used_[loop.results[result].id]) continue;
+      const std::size_t source = initial.size() - loop.results.size() + result;
+      const bool is_vector = uniformity_.of(sources[source]) == Variation::varying;
+      kept.push_back({result, source, is_vector ? source : start.size()});
+      if (!is_vector) start.push_back(lanes_.vector(initial[source]));
+    }
+    const auto state_in = [&](const Values& carried) {
+      return unpack(ir::slice(carried, 0, initial.size()), initial);
     };
-    const auto any = [&](const Values& carried) { return builder_.any_lane(carried.front()); };
+    const auto tested = [&](const Values& carried) {
+      return ir::joined(carried, {lanes_.active(test(state_in(carried)))});
+    };
+    const auto any = [&](const Values& carried) { return builder_.any_lane(carried.back()); };
     const auto body = [&](const Values& carried) {
-      const Value mask = carried.front();
-      const Values state = ir::slice(carried, 1);
-      return lanes_.under(mask, [&] {
-        Values next = pack(step(unpack(state, initial)), sources);
-        for (std::size_t i = first_kept; i < next.size(); ++i) {
-          if (!is_used_[results[i - first_kept].id]) continue;
-          next[i] = builder_.apply(Op::select, mask, next[i], state[i]);
+      return lanes_.under(carried.back(), [&] {
+        const LanesList state = step(state_in(carried));
+        Values next = pack(state, sources);
+        next.resize(start.size());
+        for (const Kept& value : kept) {
+          next[value.slot] = builder_.apply(
+              Op::select, carried.back(), lanes_.vector(state[value.source]), carried[value.slot]);
         }
         return tested(next);
       });
     };
-    const Values last = builder_.while_(tested(pack(initial, sources)), any, body);
-    return from(unpack(ir::slice(last, 1), initial), first_kept);
+    const Values last = builder_.while_(tested(start), any, body);
+    LanesList results(loop.results.size());
+    for (const Kept& value : kept) results[value.result] = {last[value.slot]};
+    return results;
   }
 
   // The index runs on in finished lanes, where nothing reads it, and so stays uniform or linear.
@@ -250,13 +272,12 @@ class Vectoriser {
                            : lanes_.apply(Op::add, index.type, terms),
                        yields);
     };
-    return iterate(prepended(operands[0], from(operands, 3)), body.parameters, instruction.results,
-                   test, step);
+    return iterate(instruction, prepended(operands[0], from(operands, 3)), test, step);
   }
 
   LanesList masked_while(const Instruction& instruction, const LanesList& initial) {
     return iterate(
-        initial, instruction.results, instruction.results,
+        instruction, initial,
         [&](const LanesList& state) { return expand(instruction.regions.front(), state).front(); },
         [&](const LanesList& state) { return expand(instruction.regions.back(), state); });
   }
