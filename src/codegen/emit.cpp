@@ -105,10 +105,10 @@ Source describe(const ir::Signature& signature, const Target& target) {
     if (buffer.space == ir::Space::global) {
       ++source.buffer_count;
     } else if (buffer.space == ir::Space::local) {
-      source.local_bytes +=
-          target.is_cpu() ? round_up(buffer.bytes, local_alignment) : buffer.bytes;
+      source.local_bytes = round_up(source.local_bytes, local_alignment) + buffer.bytes;
     }
   }
+  if (target.is_cpu()) source.local_bytes = round_up(source.local_bytes, local_alignment);
   for (const DType type : signature.scalars) {
     source.scalar_bytes.push_back(static_cast<std::uint8_t>(itemsize(type)));
   }

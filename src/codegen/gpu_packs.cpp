@@ -13,11 +13,17 @@ using ir::Values;
 
 namespace {
 
-bool is_access(const Instruction& instruction) {
-  return instruction.op == Op::load || instruction.op == Op::store;
-}
+bool divides(Op op) { return op == Op::quotient || op == Op::modulo; }
 
 }  // namespace
+
+bool needs_real_elements(const Instruction& instruction) {
+  bool needs = false;
+  walk_from(instruction, [&](const Instruction& inner) {
+    needs = needs || inner.op == Op::loop || inner.op == Op::while_ || divides(inner.op);
+  });
+  return needs;
+}
 
 PackRewriter::PackRewriter(const ir::Kernel& source)
     : Rewriter(source), may_load_(builder().boolean(true)), may_store_(may_load_) {}
@@ -47,10 +53,10 @@ std::vector<Values> PackRewriter::expand_packs(const ir::Region& region, std::si
     record(region.parameters, indices);
   }
   for (const Instruction& instruction : region.body) {
-    if (!is_access(instruction)) {
+    if (!is_access(instruction.op)) {
       for (std::size_t element = 0; element < elements; ++element) {
-        map(instruction.operands, copies_of(instruction.operands, element));
-        record(instruction.results, copy(instruction));
+        record(instruction.results, compute(instruction, copies_of(instruction.operands, element),
+                                            packs[element / width].is_present));
       }
       continue;
     }
@@ -68,6 +74,17 @@ std::vector<Values> PackRewriter::expand_packs(const ir::Region& region, std::si
   std::vector<Values> yields(elements);
   for (std::size_t i = 0; i < elements; ++i) yields[i] = copies_of(region.yields, i);
   return yields;
+}
+
+Values PackRewriter::compute(const Instruction& instruction, const Values& operands,
+                             Value is_present) {
+  // A compiler that sees an absent element divide by zero may take every element to be present.
+  if (divides(instruction.op) && !builder().as_integer(operands[1])) {
+    return {
+        term(operands[0]).apply(instruction.op, select(term(is_present), term(operands[1]), 1))};
+  }
+  map(instruction.operands, operands);
+  return copy(instruction);
 }
 
 std::vector<Values> PackRewriter::access_pack(const PackAccess& access) {
@@ -90,7 +107,7 @@ std::vector<Values> PackRewriter::access_pack(const PackAccess& access) {
 }
 
 Values PackRewriter::rewrite(const Instruction& instruction) {
-  if (!is_access(instruction)) return copy(instruction);
+  if (instruction.op != Op::load && instruction.op != Op::store) return copy(instruction);
   return guarded_access(instruction, mapped(instruction.operands),
                         static_cast<int>(instruction.results.size()), false);
 }

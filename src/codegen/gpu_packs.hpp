@@ -9,6 +9,10 @@
 
 namespace kiln::codegen {
 
+/// Whether the instruction, or one within it, may never end or may divide by zero if it is given
+/// padding in place of real elements.
+bool needs_real_elements(const ir::Instruction& instruction);
+
 class PackRewriter : public ir::Rewriter {
  public:
   explicit PackRewriter(const ir::Kernel& source);
@@ -42,6 +46,8 @@ class PackRewriter : public ir::Rewriter {
   bool is_load_of_written(const ir::Instruction& instruction) const;
 
  private:
+  ir::Values compute(const ir::Instruction& instruction, const ir::Values& operands,
+                     ir::Value is_present);
   ir::Values guarded_access(const ir::Instruction& access, const ir::Values& operands, int fields,
                             bool is_wide);
 

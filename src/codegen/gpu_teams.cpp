@@ -72,11 +72,11 @@ class TeamMapper final : public GpuMapper {
     }
   }
 
-  /// A spare item computes on zeros in place of written memory, and a loop might never end on them.
-  /// It takes `instead` for such a step's results, or zeros.
+  /// A spare item computes on zeros in place of written memory. It skips a step that cannot bear
+  /// those, and takes `instead` for the results, or zeros.
   Values unless_spare(const Instruction& step, Term is_needed, Values instead,
                       const ir::Builder::Block& run) {
-    if (!contains(step, Op::loop) && !contains(step, Op::while_)) return run();
+    if (!needs_real_elements(step)) return run();
     for (const Value result : slice(step.results, instead.size())) {
       instead.push_back(builder().apply(Op::convert, result.type, index(0)));
     }

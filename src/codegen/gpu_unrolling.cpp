@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "codegen/gpu_packs.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -32,9 +33,11 @@ bool is_flat(const Loop& loop) {
   const auto is_plain = [](const ir::Instruction& instruction) {
     return instruction.regions.empty() && instruction.op != ir::Op::atomic;
   };
-  // What an absent pack yields must not reach a loop, which might never end on it.
-  return !loop.axes.empty() && !loop.iterates &&
-         std::ranges::all_of(loop.instruction->regions[0].body, is_plain);
+  // What an absent pack yields is combined before it is dropped.
+  const std::vector<ir::Region>& regions = loop.instruction->regions;
+  const bool minds_padding =
+      loop.is_reduction() && std::ranges::any_of(regions[1].body, needs_real_elements);
+  return !loop.axes.empty() && !minds_padding && std::ranges::all_of(regions[0].body, is_plain);
 }
 
 /// A dear body hides the latency of its loads by itself, and needs the registers.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -61,7 +62,10 @@ class ItemLoops : public ir::Rewriter {
 
   /// Builds a region that the whole group runs, and hands its yields over to `targets`.
   Values place(const Region& region, const Values& targets) {
-    for (const Instruction& instruction : region.body) {
+    // A last barrier is left to `hand_over`, which then needs no loop of its own.
+    const bool ends_in_barrier = !region.body.empty() && region.body.back().op == Op::barrier;
+    for (const Instruction& instruction :
+         std::span(region.body).first(region.body.size() - (ends_in_barrier ? 1 : 0))) {
       if (awaits_reduction(uses(instruction))) close_stretch();
       if (instruction.op == Op::barrier) {
         close_stretch();

@@ -157,6 +157,27 @@ TEST_P(Functions, LoopsSeeOnlyRealElementsOfAnArrayThatIsUpdated) {
   EXPECT_EQ(matrix, expected);
 }
 
+TEST_P(Functions, OnlyRealElementsDivide) {
+  constexpr int rows = 301;
+  constexpr int length = 203;
+  LogicalKernel kernel({true, true}, index_type());
+  const Term width = kernel.argument(length);
+  kernel.parallel({kernel.argument(rows)}, [&](const Terms& i) {
+    const Term total = kernel.fold(
+        Op::add, kernel.constant(int32, 0), {width},
+        [&](const Terms& j) { return 1000 / kernel.load(0, int32, i[0] * width + j[0]); });
+    kernel.store(1, i[0], 1000000 / total);
+  });
+
+  Integers matrix = scrambled(rows * length, 500);
+  Integers expected(rows);
+  for (int i = 0; i < rows * length; ++i) expected[i / length] += 1000 / ++matrix[i];
+  for (int& total : expected) total = 1000000 / total;
+  Integers output(rows);
+  run(kernel.finish(), {matrix, output});
+  EXPECT_EQ(output, expected);
+}
+
 TEST_P(Functions, ASplitReductionCombinesWithALoopAndABranch) {
   constexpr int length = 5000;
   LogicalKernel kernel({false, true, true}, index_type());

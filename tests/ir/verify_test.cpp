@@ -156,5 +156,28 @@ TEST_F(Verify, RefusesAShuffleFromBeyondTheLastLane) {
   expect_refusal("shuffle_xor", "a lane that is not there");
 }
 
+TEST_F(Verify, RefusesAtomicsThatNoDeviceHas) {
+  const auto build = [&](Space space, Atomic kind, DType type) {
+    Builder builder;
+    const Access access{.buffer = builder.add_buffer({space, true, 8})};
+    builder.atomic(kind, access, builder.index(0), builder.integer(type, 1));
+    kernel = builder.finish();
+  };
+  build(Space::global, Atomic::add, DType::int16);
+  expect_refusal("atomic", "32 or 64 bits");
+  build(Space::local, Atomic::bit_or, DType::float32);
+  expect_refusal("atomic", "does not take this type");
+  build(Space::item, Atomic::add, DType::int32);
+  expect_refusal("atomic", "takes no atomics");
+}
+
+TEST_F(Verify, RefusesAGroupFoldThatMindsItsOrder) {
+  Builder builder;
+  builder.store(builder.add_buffer({.written = true}), builder.index(0),
+                builder.group_scan(Op::subtract, builder.item_id()));
+  kernel = builder.finish();
+  expect_refusal("group_scan", "cannot fold");
+}
+
 }  // namespace
 }  // namespace kiln::ir
