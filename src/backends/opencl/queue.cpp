@@ -222,6 +222,8 @@ void Queue::wait(const backend::Event& event) {
   cl_command_queue queue = handle();
   const auto& point = static_cast<const Event&>(event);
   cl_context context = context_.handle();
+  // Oclgrind makes no callback for an event that has passed.
+  if (point.context() != context && point.has_passed()) return;
   const EventHandle own = point.context() == context ? nullptr : relay(point.handle(), context);
   cl_event awaited = own ? own.get() : point.handle();
   check(clEnqueueBarrierWithWaitList(queue, 1, &awaited, nullptr), "clEnqueueBarrierWithWaitList");

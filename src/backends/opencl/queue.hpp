@@ -15,6 +15,7 @@ namespace kiln::opencl {
 
 class Queue final : public backend::Queue {
  public:
+  /// The context must outlive it.
   Queue(Context& context, QueueHandle queue);
 
   void upload(backend::Location destination, const void* source, std::int64_t bytes) override;
