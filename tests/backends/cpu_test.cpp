@@ -144,7 +144,7 @@ TEST_F(Cpu, BlocksAreAlignedAndLargeOnesAreStaggeredInHugePages) {
   std::vector<runtime::BufferPtr> held;
   const auto allocate = [&](std::int64_t bytes) {
     return reinterpret_cast<std::uintptr_t>(
-        held.emplace_back(stream_.allocate(bytes))->memory()->address());
+        held.emplace_back(stream_.allocate(bytes))->block().address());
   };
   for (const std::int64_t bytes : {0, 1, 100, 5000, 300'000}) EXPECT_EQ(allocate(bytes) % 64, 0);
   std::set<std::uintptr_t> starts;
