@@ -4,14 +4,10 @@
 #include <algorithm>
 
 #include "core/record.hpp"
+#include "ir/element.hpp"
 
 namespace kiln::ir {
 namespace {
-
-Value zero_of(Builder& builder, DType type) {
-  const Value zero = builder.integer(real_type(type), 0);
-  return is_complex(type) ? builder.apply(Op::make_complex, zero, zero) : zero;
-}
 
 Value resized(Builder& builder, Value word, DType type) {
   return word.type == type ? word : builder.apply(Op::cast, type, word);
@@ -91,12 +87,7 @@ class Bytes {
 
 }  // namespace
 
-Values zero_leaves(Builder& builder, DType type) {
-  Values zeros;
-  zeros.reserve(leaves_of(type).size());
-  for (const Leaf leaf : leaves_of(type)) zeros.push_back(zero_of(builder, leaf.type));
-  return zeros;
-}
+Values zero_leaves(Builder& builder, DType type) { return zero_element(builder, type); }
 
 Values read_part(Builder& builder, DType whole, const Values& leaves, DType part, int offset) {
   const Bytes bytes(builder, whole, leaves, 0);
@@ -138,10 +129,9 @@ Value holds_alternative(Builder& builder, DType whole, const Values& leaves, std
 Values read_alternative(Builder& builder, DType whole, const Values& leaves, std::size_t position) {
   const Field& field = record_of(whole).fields[position];
   const Value is_held = holds_alternative(builder, whole, leaves, position);
-  Values values = read_part(builder, whole, leaves, field.type, field.offset);
-  for (Value& value : values)
-    value = builder.apply(Op::select, is_held, value, zero_of(builder, value.type));
-  return values;
+  return select_element(builder, is_held,
+                        read_part(builder, whole, leaves, field.type, field.offset),
+                        zero_element(builder, field.type));
 }
 
 Values make_alternative(Builder& builder, DType whole, std::size_t position, const Values& values) {
@@ -149,7 +139,7 @@ Values make_alternative(Builder& builder, DType whole, std::size_t position, con
   const Field& field = record.fields[position];
   const Value selector = builder.integer(DType::uint8, selector_for(record, position));
   Values leaves =
-      with_part(builder, whole, zero_leaves(builder, whole), field.type, field.offset, values);
+      with_part(builder, whole, zero_element(builder, whole), field.type, field.offset, values);
   return with_part(builder, whole, std::move(leaves), DType::uint8, record.selector, {selector});
 }
 

@@ -73,8 +73,8 @@ AnyArray Call::to_array(graph::Operand& operand) const {
 }
 
 Handle Call::constant(const detail::Scalar& value, const Operand& array) const {
-  take(name(), array);
-  return filled(to_constant(name(), value, result_type()), shape_, *device_);
+  const graph::Place place = graph::place_of(take(name(), array));
+  return filled(to_constant(name(), value, result_type()), shape_, place);
 }
 
 }  // namespace kiln::ops

@@ -6,24 +6,20 @@
 #include <tuple>
 
 #include "core/record.hpp"
+#include "ir/element.hpp"
 #include "ir/record_parts.hpp"
 
 namespace kiln::ops {
 namespace {
 
-ir::Values add_parameters(ir::Builder& builder, DType type) {
-  ir::Values values;
-  values.reserve(leaves_of(type).size());
-  for (const Leaf leaf : leaves_of(type)) values.push_back(builder.add_parameter(leaf.type));
-  return values;
-}
+using ir::element_parameters;
 
 ir::Values join_fields(ir::Builder& builder, DType type) {
-  ir::Values leaves = ir::zero_leaves(builder, type);
+  ir::Values leaves = ir::zero_element(builder, type);
   for (const Field& field : record_of(type).fields) {
     for (int start = 0; start < field.size(); start += itemsize(field.type)) {
       leaves = ir::with_part(builder, type, std::move(leaves), field.type, field.offset + start,
-                             add_parameters(builder, field.type));
+                             element_parameters(builder, field.type));
     }
   }
   return leaves;
@@ -32,15 +28,16 @@ ir::Values join_fields(ir::Builder& builder, DType type) {
 ir::Values results_of(ir::Builder& builder, RecordFunction which, DType type,
                       std::size_t position) {
   switch (which) {
-    case RecordFunction::from_leaves: return add_parameters(builder, type);
+    case RecordFunction::from_leaves: return element_parameters(builder, type);
     case RecordFunction::from_fields: return join_fields(builder, type);
     case RecordFunction::from_alternative:
-      return ir::make_alternative(builder, type, position,
-                                  add_parameters(builder, record_of(type).fields[position].type));
+      return ir::make_alternative(
+          builder, type, position,
+          element_parameters(builder, record_of(type).fields[position].type));
     case RecordFunction::holds:
-      return {ir::holds_alternative(builder, type, add_parameters(builder, type), position)};
+      return {ir::holds_alternative(builder, type, element_parameters(builder, type), position)};
     case RecordFunction::get:
-      return ir::read_alternative(builder, type, add_parameters(builder, type), position);
+      return ir::read_alternative(builder, type, element_parameters(builder, type), position);
   }
   return {};
 }
