@@ -4,6 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/wide.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/structs.hpp"
 #include "ops/checks.hpp"
@@ -156,7 +157,7 @@ Handle from_fields(DType type, std::initializer_list<Operand> fields) {
       taken[i] = ops::take_source(sources[i], members[i].type, *place.device);
     }
   }
-  if (std::cmp_greater(item_count, ops::most_record_operands))
+  if (std::cmp_greater(item_count, ops::most_record_operands) || graph::is_wide(type, shape))
     return ops::join_by_writing(type, shape, place, taken);
   return ops::join_lazily(type, shape, *place.device, taken);
 }

@@ -8,6 +8,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/wide.hpp"
 #include "ops/checks.hpp"
 #include "ops/lazy.hpp"
 #include "ops/records/functions.hpp"
@@ -42,14 +43,13 @@ DType type_of(std::string_view operation, const Operand& operand) {
 Handle filled_record(std::string_view operation, const Scalar& value, DType type,
                      const Shape& shape, const graph::Place& place) {
   const std::vector<std::byte> bytes = bytes_of(operation, value, type);
-  const std::span<const Leaf> leaves = leaves_of(type);
-  if (leaves.size() > most_record_operands) {
+  if (graph::is_wide(type, shape) || leaves_of(type).size() > most_record_operands) {
     graph::Operand element{graph::upload(bytes.data(), type, {}, *place.device)};
     return graph::elementwise(ir::Op::convert, type, shape, place, {&element, 1});
   }
   std::vector<graph::Operand> constants;
-  constants.reserve(leaves.size());
-  for (const Leaf leaf : leaves) constants.push_back({{}, leaf_constant(leaf, bytes)});
+  constants.reserve(leaves_of(type).size());
+  for (const Leaf leaf : leaves_of(type)) constants.push_back({{}, leaf_constant(leaf, bytes)});
   return graph::call({record_function(RecordFunction::from_leaves, type), constants}, type, shape,
                      place);
 }
