@@ -1,0 +1,49 @@
+// Running sums, products and extremes.
+#include "kiln/cumulative.hpp"
+
+#include "algorithms/scan.hpp"
+#include "ops/call.hpp"
+#include "ops/scalar.hpp"
+#include "ops/sorting/axis.hpp"
+
+namespace kiln::ops {
+namespace {
+
+Handle accumulate(const Signature& function, ir::Op op, const Operand& x,
+                  detail::OptionalInteger axis, std::optional<DType> wanted = {},
+                  ScanOptions options = {}) {
+  const Call call(function, x);
+  const Handle& array = peek(call.name(), x);
+  const DType type = wanted.value_or(call.result_type());
+  check_number(call.name(), type);
+  check_conversion(call.name(), graph::type_of(array), type);
+  check_support(call.name(), type, graph::device_of(array));
+  check_shape(call.name(), call.shape(), type);
+  const std::size_t along = resolve_axis(call.name(), call.shape(), axis);
+  return algorithms::scan(take_with_axis(call.name(), x), along, type, op, options.include_initial);
+}
+
+}  // namespace
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+Handle cumulative_sum(const Operand& x, OptionalInteger axis, std::optional<DType> type,
+                      ScanOptions options) {
+  return ops::accumulate(signatures::cumulative_sum, ir::Op::add, x, axis, type, options);
+}
+
+Handle cumulative_prod(const Operand& x, OptionalInteger axis, std::optional<DType> type,
+                       ScanOptions options) {
+  return ops::accumulate(signatures::cumulative_prod, ir::Op::multiply, x, axis, type, options);
+}
+
+Handle cumulative_max(const Operand& x, OptionalInteger axis) {
+  return ops::accumulate(signatures::cumulative_max, ir::Op::maximum, x, axis);
+}
+
+Handle cumulative_min(const Operand& x, OptionalInteger axis) {
+  return ops::accumulate(signatures::cumulative_min, ir::Op::minimum, x, axis);
+}
+
+}  // namespace kiln::detail::untyped

@@ -1,0 +1,162 @@
+// Medians and quantiles, read off sorted rows.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "algorithms/sort.hpp"
+#include "core/format.hpp"
+#include "kiln/evaluation.hpp"
+#include "kiln/manipulation.hpp"
+#include "kiln/operators.hpp"
+#include "kiln/sorting.hpp"
+#include "ops/call.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/scalar.hpp"
+
+namespace kiln::ops {
+namespace {
+
+/// An operand as a matrix, with one row for each result.
+class Samples {
+ public:
+  Samples(const Call& call, const Axes& axes, KeepDims keep) : call_(call) {
+    const std::uint32_t mask = axis_mask(call.name(), axes, call.shape().size());
+    Shape reduced;
+    for (std::size_t axis = 0; axis < call.shape().size(); ++axis) {
+      const bool is_reduced = has_axis(mask, axis);
+      (is_reduced ? reduced : order_).push_back(static_cast<std::int64_t>(axis));
+      if (is_reduced) count_ *= call.shape()[axis];
+      if (!is_reduced || keep.value) shape_.push_back(is_reduced ? 1 : call.shape()[axis]);
+    }
+    for (const std::int64_t axis : reduced) order_.push_back(axis);
+  }
+
+  /// Of a row's elements.
+  std::int64_t count() const { return count_; }
+  /// Of the results.
+  const Shape& shape() const { return shape_; }
+
+  AnyArray sorted(const Operand& x) const {
+    AnyArray moved = permute_dims(AnyArray(take(call_.name(), x)), order_);
+    AnyArray matrix = reshape(std::move(moved), {element_count(shape_), count_});
+    return AnyArray(algorithms::sort_rows(std::move(matrix).handle(), {}).values);
+  }
+
+  AnyArray widened(AnyArray values) const {
+    return converted(std::move(values), working_type(call_.type()));
+  }
+
+  /// From `values`, which has a column of results for each statistic of the sorted rows.
+  Handle finish(AnyArray values, AnyArray sorted, const Shape& shape) const {
+    if (is_floating(sorted.dtype())) {
+      const AnyArray last = widened(sorted(slice(), slice(-1, {})));
+      values = where(isnan(last), last, std::move(values));
+    }
+    AnyArray result = astype(transpose(std::move(values)), call_.type());
+    // Left lazy, it would keep the sorted rows alive.
+    eval(result);
+    return reshape(std::move(result), shape).handle();
+  }
+
+  Handle undefined(const Operand& x, const Shape& shape) const {
+    const double nan = std::numeric_limits<double>::quiet_NaN();
+    return filled(to_constant(call_.name(), nan, call_.type()), shape,
+                  graph::place_of(peek(call_.name(), x)));
+  }
+
+ private:
+  const Call& call_;
+  Shape order_;
+  Shape shape_;
+  std::int64_t count_ = 1;
+};
+
+/// For each quantile, the two elements that it lies between, and how far it is from the first.
+struct Neighbours {
+  Neighbours(const Fractions& fractions, std::int64_t count, QuantileMethod method) {
+    for (const double fraction : fractions.list()) {
+      const double place = moved(fraction * static_cast<double>(count - 1), method);
+      lower.push_back(static_cast<std::int64_t>(std::floor(place)));
+      upper.push_back(static_cast<std::int64_t>(std::ceil(place)));
+      weights.push_back(place - std::floor(place));
+    }
+  }
+
+  static double moved(double place, QuantileMethod method) {
+    switch (method) {
+      case QuantileMethod::lower: return std::floor(place);
+      case QuantileMethod::higher: return std::ceil(place);
+      case QuantileMethod::nearest: return place - std::remainder(place, 1.0);  // Halves to even.
+      case QuantileMethod::midpoint: return (std::floor(place) + std::ceil(place)) / 2;
+      default: return place;
+    }
+  }
+
+  std::vector<std::int64_t> lower;
+  std::vector<std::int64_t> upper;
+  std::vector<double> weights;
+};
+
+template <class T>
+AnyArray uploaded(const std::vector<T>& values, const Handle& beside) {
+  return AnyArray(
+      graph::upload(values.data(), dtype_of<T>, {values.size()}, graph::place_of(beside)));
+}
+
+/// Measuring from the nearer end keeps it monotonic, and exact at both.
+AnyArray interpolate(const AnyArray& a, const AnyArray& b, const AnyArray& weight) {
+  const AnyArray gap = b - a;
+  AnyArray between = where(weight < 0.5, a + gap * weight, b - gap * (1 - weight));
+  AnyArray unbounded = where(a == b, a, a * (1 - weight) + b * weight);
+  return where(isfinite(gap), std::move(between), std::move(unbounded));
+}
+
+}  // namespace
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+Handle median(const Operand& x, const Axes& axes, KeepDims keep) {
+  const ops::Call call(signatures::median, x);
+  const ops::Samples samples(call, axes, keep);
+  if (element_count(call.shape()) == 0) return samples.undefined(x, samples.shape());
+  AnyArray sorted = samples.sorted(x);
+  const auto column = [&](std::int64_t k) { return samples.widened(sorted(slice(), k, newaxis)); };
+  const std::int64_t half = samples.count() / 2;
+  AnyArray middle = samples.count() % 2 == 1 ? column(half) : (column(half - 1) + column(half)) / 2;
+  return samples.finish(std::move(middle), std::move(sorted), samples.shape());
+}
+
+Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
+                QuantileOptions options, KeepDims keep) {
+  const ops::Call call(signatures::quantile, x);
+  const ops::Samples samples(call, axes, keep);
+  for (const double fraction : fractions.list()) {
+    if (std::isnan(fraction) || fraction < 0 || fraction > 1)
+      fail<ValueError>("quantile: the fraction {} is not from 0 to 1", fraction);
+  }
+  Shape shape;
+  if (!fractions.is_single()) shape.push_back(std::ssize(fractions.list()));
+  ops::check_rank(call.name(), shape.size() + samples.shape().size());
+  for (const std::int64_t extent : samples.shape()) shape.push_back(extent);
+  if (samples.count() == 0 || element_count(shape) == 0) return samples.undefined(x, shape);
+
+  const ops::Neighbours neighbours(fractions, samples.count(), options.method);
+  AnyArray sorted = samples.sorted(x);
+  const Handle& rows = sorted.handle();
+  const auto columns = [&](const std::vector<std::int64_t>& places) {
+    return samples.widened(
+        AnyArray(ops::take_unchecked(rows, ops::uploaded(places, rows).handle(), 1)));
+  };
+  const std::vector<double>& weights = neighbours.weights;
+  AnyArray values = ops::interpolate(
+      columns(neighbours.lower), columns(neighbours.upper),
+      call.type() == DType::float64
+          ? ops::uploaded(weights, rows)
+          : ops::uploaded(std::vector<float>(weights.begin(), weights.end()), rows));
+  return samples.finish(std::move(values), std::move(sorted), shape);
+}
+
+}  // namespace kiln::detail::untyped
