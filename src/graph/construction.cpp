@@ -2,6 +2,8 @@
 #include "core/format.hpp"
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
+#include "graph/pressure.hpp"
+#include "graph/wide.hpp"
 
 namespace kiln::graph {
 namespace {
@@ -95,7 +97,7 @@ Handle with_shape(Handle array, const Shape& shape) {
 
 Handle allocate(DType type, const Shape& shape, const Place& place) {
   Handle result(new Node({.type = type}, shape, place), nullptr);
-  result.node()->buffer = place.device->current_stream().allocate(result.node()->bytes());
+  result.node()->buffer = allocate_for(*result.node());
   return result;
 }
 
@@ -111,6 +113,7 @@ Handle iota(std::int64_t count, const Place& place) {
 
 Handle elementwise(ir::Op op, DType type, const Shape& shape, const Place& place,
                    std::span<Operand> operands) {
+  if (is_wide(type, shape)) return elementwise_words(op, type, shape, place, operands);
   return add_lazy({.kind = Kind::elementwise, .op = op, .type = type}, shape, place, operands);
 }
 

@@ -6,8 +6,10 @@
 #include <ranges>
 
 #include "graph/failures.hpp"
+#include "graph/fill.hpp"
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
+#include "graph/pressure.hpp"
 
 namespace kiln::graph {
 namespace {
@@ -29,6 +31,13 @@ bool takes_too_much(const schedule::Plan& plan, const runtime::Device& device) {
   constexpr int irreducible = 3;  // Two operands and a result.
   return plan.peak_temporaries > irreducible * plan.largest_temporary &&
          plan.peak_temporaries > memory_allowance(plan.largest_temporary, device);
+}
+
+/// Null if it asks for nothing.
+runtime::Device* device_of(const Request& request) {
+  if (request.destination != nullptr) return request.destination->node()->device;
+  if (!request.required.empty()) return request.required.front()->device;
+  return request.wanted.empty() ? nullptr : request.wanted.front()->device;
 }
 
 class Evaluation {
@@ -57,6 +66,7 @@ class Evaluation {
       wait_for_evaluation(lock_);
       return std::nullopt;
     }
+    if (work_.survey.has_failures()) check_inputs_exist();
     pin();
     runtime::Device& device = *entries().front().node->device;
 
@@ -99,6 +109,21 @@ class Evaluation {
     return entry.node->is_being_written || (is_exclusive && entry.node->pins > 0);
   }
 
+  void check_inputs_exist() const {
+    for (const Survey::Entry& entry : entries()) {
+      if (!entry.node->buffer) throw_failure(*entry.node);
+    }
+  }
+
+  /// Temporaries are in device memory, whatever the kind of their nodes.
+  Memory kind_of(const schedule::Plan& plan, int slot) const {
+    if (slot >= std::ssize(entries())) return Memory::device;
+    const Memory kind = entries()[slot].node->kind();
+    const auto is_slot = [slot](const auto& result) { return result.node == slot; };
+    const bool is_kept = kind != Memory::device && std::ranges::any_of(plan.results, is_slot);
+    return is_kept ? kind : Memory::device;
+  }
+
   void pin() noexcept {
     for (const Survey::Entry& entry : entries()) ++entry.node->pins;
     if (destination_ != nullptr) destination_->is_being_written = true;
@@ -121,7 +146,7 @@ class Evaluation {
     std::vector<runtime::BufferPtr>& slots = work_.slots;
     slots.resize(plan.slot_count);
     if (replaces_destination())
-      slots[entries().size() - 1] = stream.allocate(destination_->bytes());
+      slots[entries().size() - 1] = stream.allocate(destination_->bytes(), destination_->kind());
     const bool may_fail = plan.fault_count > 0 || work_.survey.has_failures();
     if (plan.fault_count > 0) clear_faults(plan, stream);
 
@@ -131,7 +156,8 @@ class Evaluation {
         read_faults(plan, stream);
         if (const auto& failure = failures_[work_.survey.source()]) std::rethrow_exception(failure);
       }
-      for (const auto [slot, bytes] : step.allocations) slots[slot] = stream.allocate(bytes);
+      for (const auto [slot, bytes] : step.allocations)
+        slots[slot] = stream.allocate(bytes, kind_of(plan, slot));
       bind_arguments(step);
       stream.launch(*executable.programs[i], step.grid, work_.buffers, work_.scalars);
       for (const int slot : step.releases) slots[slot].reset();
@@ -200,11 +226,15 @@ class Evaluation {
 }  // namespace
 
 Outcome try_evaluate(Lock& lock, const Request& request, schedule::Grain grain) {
+  runtime::Device* const device = device_of(request);
   Handle part;
-  {
+  try {
     Evaluation evaluation(lock, request);
     if (const Outcome outcome = evaluation.run(grain)) return outcome;
     part = evaluation.take_part();
+  } catch (const OutOfMemory&) {
+    const Unlocked unlocked(lock);
+    if (!relieve_pressure(*device)) throw;
   }
   if (!part) return std::nullopt;
   // Dropping a handle takes the lock, so the part is evaluated under one of its own.
@@ -216,6 +246,11 @@ Outcome try_evaluate(Lock& lock, const Request& request, schedule::Grain grain) 
 }
 
 void evaluate_held(Lock& lock, std::span<Node* const> nodes) {
+  // Among other results, a constant stays one for them, and shares their kernel.
+  if (std::ranges::none_of(nodes,
+                           [](Node* node) { return node->is_lazy() && !is_constant(*node); })) {
+    for (Node* node : nodes) try_fill(lock, *node);
+  }
   while (!nodes.empty()) {
     if (nodes.front()->is_lazy()) {
       try_evaluate(lock, {.required = nodes});

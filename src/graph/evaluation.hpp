@@ -13,8 +13,8 @@ using Outcome = std::optional<schedule::Miss>;
 /// Gives up the lock while it compiles and launches. If it throws, no array has changed.
 ///
 /// It returns nothing if it has only waited for another thread that was working on the same nodes,
-/// or has only computed a part, because the whole would take too much memory at once. The graph has
-/// then moved on, so the caller must look at it again.
+/// has only computed a part, because the whole would take too much memory at once, or has only made
+/// room. The graph has then moved on, so the caller must look at it again.
 Outcome try_evaluate(Lock& lock, const Request& request,
                      schedule::Grain grain = schedule::Grain::fused);
 

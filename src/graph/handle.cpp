@@ -1,6 +1,7 @@
 // Counts handles, answers questions about them, and makes views.
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/foreign.hpp"
 #include "graph/graph.hpp"
 #include "graph/node.hpp"
 
@@ -16,6 +17,10 @@ void detail::Handle::release() noexcept {
   int count = node_->handles.load(std::memory_order_relaxed);
   while (count > 1) {
     if (node_->handles.compare_exchange_weak(count, count - 1, std::memory_order_release)) return;
+  }
+  if (node_->is_foreign()) {
+    graph::release_foreign(*node_);
+    return;
   }
   const graph::Lock lock = graph::lock_graph();
   node_->handles.fetch_sub(1, std::memory_order_acq_rel);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "graph/aliases.hpp"
+
 namespace kiln::graph {
 namespace {
 
@@ -101,6 +103,7 @@ void settle(Node& node) noexcept {
   if (node.pins > 0 || node.handles.load(std::memory_order_acquire) > 0) return;
   if (node.readers == nullptr) {
     forget_orphan(node);
+    if (node.known_address != 0) forget_address(node);
     drop_operands(node);
     delete &node;
   } else if (!node.is_lazy() && !node.was_orphaned) {

@@ -3,6 +3,7 @@
 
 #include "graph/evaluation.hpp"
 #include "graph/graph.hpp"
+#include "graph/write.hpp"
 
 namespace kiln::graph {
 
@@ -21,17 +22,9 @@ void synchronize(const Handle& array) {
   Lock lock = lock_graph();
   evaluate_held(lock, std::array{&storage});
   throw_failure(storage);
-  while (storage.readers != nullptr || storage.pins > 0) {
-    HeldReaders readers;
-    readers.add_those_of(storage);
-    if (readers.nodes().empty()) {
-      wait_for_evaluation(lock);
-    } else {
-      try_evaluate(lock, {.required = readers.nodes()});
-    }
+  while (!try_finish_readers(lock, storage)) {
   }
-  lock.unlock();
-  runtime::synchronize(*storage.buffer);
+  synchronize_aliases(lock, storage);
 }
 
 void download(const Handle& array, void* destination) {
@@ -41,12 +34,12 @@ void download(const Handle& array, void* destination) {
   const View* view = array.view();
   if (view != nullptr &&
       !(is_row_major(view->layout) && (bytes == storage.bytes() || is_ready(array)))) {
-    download(copy(array, type_of(array)), destination);
+    download(scratch_copy(array), destination);
     return;
   }
   evaluate(std::array{&array});
-  storage.device->current_stream().download(destination, *storage.buffer,
-                                            view != nullptr ? view->layout.offset : 0, bytes);
+  storage.device->current_stream().download(destination, *storage.buffer, argument_of(array).offset,
+                                            bytes);
 }
 
 }  // namespace kiln::graph

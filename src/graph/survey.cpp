@@ -1,6 +1,8 @@
 // Collects nodes in order of dependence, and then, knowing who else reads them, describes them.
 #include "graph/survey.hpp"
 
+#include <bit>
+
 #include "core/record.hpp"
 #include "graph/graph.hpp"
 
@@ -11,6 +13,16 @@ using schedule::NodeHeader;
 
 /// Nodes, beyond which no more roots are taken in. It is more than one kernel holds.
 constexpr std::size_t batch_size = 512;
+
+namespace {
+
+/// The largest power of two, up to 64, that divides an address in the node's buffer.
+int alignment_at(const Node& node, std::int64_t offset) {
+  if (node.is_foreign() && node.buffer) return node.buffer->alignment(offset);
+  return 1 << std::countr_zero(static_cast<std::uint64_t>(offset) | 64U);
+}
+
+}  // namespace
 
 void Survey::take(const Request& request) {
   request_ = &request;
@@ -79,7 +91,8 @@ int Survey::add_destination() {
   const int number = node.is_lazy() ? static_cast<int>(entries_.size()) - 1
                                     : visit_input(node, destination.view());
   Entry& entry = entries_[number];
-  entry.flags |= NodeHeader::overlaps | (entry.offset % 64 == 0 ? NodeHeader::line_aligned : 0);
+  entry.flags |= NodeHeader::overlaps |
+                 (alignment_at(node, entry.offset) == 64 ? NodeHeader::line_aligned : 0);
   return number;
 }
 
@@ -110,7 +123,7 @@ int Survey::visit_lazy(Node& node) {
 
 int Survey::visit_input(Node& node, const View* view) {
   const DType type = view != nullptr ? view->layout.type : node.header.type;
-  const std::int64_t offset = view != nullptr ? view->layout.offset : 0;
+  const std::int64_t offset = node.origin + (view != nullptr ? view->layout.offset : 0);
   const int first = node.survey_stamp == stamp_ ? node.entry : -1;
   int number = first;
   while (number >= 0 && (entries_[number].offset != offset || entries_[number].type != type)) {
@@ -122,10 +135,11 @@ int Survey::visit_input(Node& node, const View* view) {
     entries_.push_back(
         {.node = &node, .is_input = true, .type = type, .offset = offset, .next_alias = first});
     has_failures_ = has_failures_ || node.failure;
-    if (offset != 0 && offset % alignment_of(type) != 0)
+    const int alignment = alignment_at(node, offset);
+    if (alignment < 64 && alignment < alignment_of(type))
       entries_.back().flags = NodeHeader::misaligned;
     // A CPU's loads take any alignment, so there the flag would only multiply plans.
-    if (offset % 16 == 0 && !node.device->target().is_cpu())
+    if (alignment >= 16 && !node.device->target().is_cpu())
       entries_.back().flags |= NodeHeader::pack_aligned;
   }
 

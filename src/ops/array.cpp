@@ -2,7 +2,6 @@
 #include "kiln/array.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "core/format.hpp"
 #include "ops/checks.hpp"
@@ -80,17 +79,6 @@ Handle as(const Operand& array, DType type) {
 Handle copy(const Operand& array) {
   const DType type = graph::type_of(ops::peek("copy", array));
   return graph::copy(ops::take("copy", array), type);
-}
-
-Handle to(const Operand& array, const Placement& placement) {
-  const Handle& source = ops::peek("to", array);
-  const Shape& shape = graph::shape_of(source);
-  const DType type = graph::type_of(source);
-  const graph::Place place = ops::place("to", shape, type, placement, source);
-  if (place.device == &graph::device_of(source)) return ops::take("to", array);
-  std::vector<std::byte> staged(static_cast<std::size_t>(element_count(shape) * itemsize(type)));
-  if (!staged.empty()) graph::download(source, staged.data());
-  return graph::upload(staged.data(), type, shape, place);
 }
 
 }  // namespace untyped

@@ -71,8 +71,9 @@ graph::Place place(std::string_view operation, const Shape& shape, DType type,
   check_support(operation, type, device);
   const Memory kind = [&] {
     if (placement.memory) return *placement.memory;
-    return model ? graph::memory_of(model) : Memory::device;
+    return model ? graph::memory_of(model) : default_memory();
   }();
+  device.check_supports(operation, kind);
   return {device, kind, placement.access.value_or(Access::read_write)};
 }
 

@@ -41,7 +41,8 @@ AnyArray reduce(Reduction reduction, AnyArray x, const Reduced& reduced) {
   const DType type = is_search(reduction) ? DType::int64 : x.dtype();
   if (x.size() == 0 || (reduced.mask == 0 && is_search(reduction))) {
     const bool one = reduction == Reduction::prod || reduction == Reduction::min;
-    return AnyArray(filled(to_constant("reduce", one, type), reduced.shape, x.device().internal()));
+    return AnyArray(
+        filled(to_constant("reduce", one, type), reduced.shape, graph::place_of(x.handle())));
   }
   if (reduced.mask == 0) return std::move(x).copy();
   return AnyArray(graph::reduce(reduction, std::move(x).handle(), reduced.mask, reduced.shape));

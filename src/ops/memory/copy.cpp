@@ -1,0 +1,233 @@
+// Checks a copy, converts its elements, and cuts a range of positions into strided views.
+#include "kiln/copy.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "core/format.hpp"
+#include "core/record.hpp"
+#include "graph/foreign.hpp"
+#include "graph/layout_pair.hpp"
+#include "graph/transfer.hpp"
+#include "ops/checks.hpp"
+
+namespace kiln::ops {
+namespace {
+
+using detail::CopySide;
+
+/// Elements of a storage, or else of the host's memory.
+struct Elements {
+  Handle array;
+  std::byte* host = nullptr;
+  Layout layout;
+
+  Elements with(Layout part) const { return {array, host, std::move(part)}; }
+  Handle view() && { return graph::view(std::move(array), layout); }
+};
+
+Layout layout_of(const CopySide& side) {
+  if (side.array.array() != nullptr) return graph::layout_of(peek("copy", side.array));
+  return {side.host.type, side.host.shape, side.host.strides};
+}
+
+Elements take_elements(const CopySide& side, Layout layout) {
+  if (side.array.array() != nullptr) return {take("copy", side.array), nullptr, std::move(layout)};
+  return {{}, static_cast<std::byte*>(const_cast<void*>(side.host.data)), std::move(layout)};
+}
+
+void check_sides(const CopySide& destination, const Layout& to, DType from, bool converts) {
+  const Handle* array = destination.array.array();
+  if (array != nullptr ? !graph::accepts_copies(*array) : graph::may_repeat_bytes(to)) {
+    fail<ValueError>(
+        "copy: the destination, of shape {} with strides {}, is read-only: it is const memory or a "
+        "broadcast, or its elements overlap",
+        to.shape, to.strides);
+  }
+  if (to.type == from) return;
+  if (!converts) {
+    fail<TypeError>("copy: the source holds {}, and the destination {}; pass `converting` last",
+                    from, to.type);
+  }
+  check_conversion("copy", from, to.type);
+}
+
+/// One that has both types: a side's own if possible, and else the CPU.
+runtime::Device& converter_for(const Elements& destination, const Elements& source) {
+  const bool needs_float64 =
+      has_float64(destination.layout.type) || has_float64(source.layout.type);
+  for (const Handle* array : {&source.array, &destination.array}) {
+    if (*array && (!needs_float64 || graph::device_of(*array).target().has_float64)) {
+      return graph::device_of(*array);
+    }
+  }
+  return device("cpu").internal();
+}
+
+/// Of one type and shape.
+void move_elements(Elements destination, Elements source) {
+  if (destination.array && source.array) {
+    graph::copy_elements(std::move(destination).view(), std::move(source).view());
+  } else if (destination.array) {
+    graph::upload_elements(std::move(destination).view(), source.host, source.layout);
+  } else if (source.array) {
+    graph::download_elements(destination.host, destination.layout, std::move(source).view());
+  } else {
+    graph::move_elements(destination.host, destination.layout, source.host, source.layout);
+  }
+}
+
+Elements scratch_on(runtime::Device& device, DType type, const Shape& shape) {
+  return {graph::allocate(type, shape, device), nullptr, row_major_layout(type, shape)};
+}
+
+/// Of one shape.
+void copy_elements(Elements destination, Elements source) {
+  const DType type = destination.layout.type;
+  if (source.layout.type != type) {
+    runtime::Device& device = converter_for(destination, source);
+    if (!source.array || &graph::device_of(source.array) != &device ||
+        graph::state_of(source.array).access == Access::write_only) {
+      Elements staged = scratch_on(device, source.layout.type, source.layout.shape);
+      move_elements(staged, std::move(source));
+      source = std::move(staged);
+    }
+    source = {graph::copy(std::move(source).view(), type), nullptr,
+              row_major_layout(type, destination.layout.shape)};
+  }
+  move_elements(std::move(destination), std::move(source));
+}
+
+/// The distance between neighbours in row-major order, if it is always the same.
+std::optional<std::int64_t> linear_stride(const Layout& layout) {
+  std::int64_t stride = itemsize(layout.type);
+  std::int64_t passed = 1;
+  for (std::size_t axis = layout.shape.size(); axis-- > 0;) {
+    if (layout.shape[axis] == 1) continue;
+    if (passed == 1) stride = layout.strides[axis];
+    if (layout.strides[axis] != stride * passed) return std::nullopt;
+    passed *= layout.shape[axis];
+  }
+  return stride;
+}
+
+/// The elements from a position on, in another shape, of a layout that has a `linear_stride`.
+Layout linear_part(const Layout& layout, std::int64_t first, const Shape& shape) {
+  const std::int64_t stride = *linear_stride(layout);
+  return {layout.type, shape, row_major_strides(shape, stride), layout.offset + first * stride};
+}
+
+Layout row_of(const Layout& layout, std::int64_t row) {
+  return {layout.type, std::span(layout.shape.begin() + 1, layout.shape.end()),
+          std::span(layout.strides.begin() + 1, layout.strides.end()),
+          layout.offset + row * layout.strides[0]};
+}
+
+/// Adds views that together show a range of positions, in order: the end of a row, whole rows, and
+/// the start of a row.
+void add_blocks(const Layout& layout, std::int64_t first, std::int64_t end,
+                std::vector<Layout>& blocks) {
+  if (linear_stride(layout)) {
+    blocks.push_back(linear_part(layout, first, {end - first}));
+    return;
+  }
+  const std::int64_t row_size = element_count(layout.shape) / layout.shape[0];
+  while (first < end) {
+    const std::int64_t row = first / row_size;
+    const std::int64_t start = row * row_size;
+    if (first == start && end - first >= row_size) {
+      Layout& rows = blocks.emplace_back(layout);
+      rows.shape[0] = (end - first) / row_size;
+      rows.offset += row * layout.strides[0];
+      first += rows.shape[0] * row_size;
+    } else {
+      add_blocks(row_of(layout, row), first - start, std::min(end - start, row_size), blocks);
+      first = start + row_size;
+    }
+  }
+}
+
+std::vector<Layout> blocks_of(const Layout& layout, std::int64_t first, std::int64_t count) {
+  std::vector<Layout> blocks;
+  add_blocks(layout, first, first + count, blocks);
+  return blocks;
+}
+
+void copy_range(const Elements& destination, std::int64_t destination_first, Elements source,
+                std::int64_t source_first, std::int64_t count) {
+  const std::vector<Layout> to = blocks_of(destination.layout, destination_first, count);
+  const std::vector<Layout> from = blocks_of(source.layout, source_first, count);
+  if (to.size() == 1 && from.size() == 1 && (linear_stride(to[0]) || linear_stride(from[0]))) {
+    const bool leads = !linear_stride(to[0]);
+    source.layout = leads ? linear_part(from[0], 0, to[0].shape) : from[0];
+    copy_elements(destination.with(leads ? to[0] : linear_part(to[0], 0, from[0].shape)),
+                  std::move(source));
+    return;
+  }
+  // Every block is read before any is written. They are gathered on the side that is cut up, so
+  // that they cross to the other as one.
+  const Handle& neighbour = linear_stride(source.layout) ? destination.array : source.array;
+  const DType type = source.layout.type;
+  std::vector<std::byte> bytes(neighbour ? 0 : static_cast<std::size_t>(count * itemsize(type)));
+  const Elements line = neighbour ? scratch_on(graph::device_of(neighbour), type, {count})
+                                  : Elements{{}, bytes.data(), row_major_layout(type, {count})};
+  std::int64_t position = 0;
+  for (const Layout& block : from) {
+    move_elements(line.with(linear_part(line.layout, position, block.shape)), source.with(block));
+    position += element_count(block.shape);
+  }
+  position = 0;
+  for (const Layout& block : to) {
+    copy_elements(destination.with(block),
+                  line.with(linear_part(line.layout, position, block.shape)));
+    position += element_count(block.shape);
+  }
+}
+
+void check_range(std::string_view side, const Layout& layout, std::int64_t first,
+                 std::int64_t count) {
+  const std::int64_t size = element_count(layout.shape);
+  if (first >= 0 && count >= 0 && first <= size && count <= size - first) return;
+  fail<IndexError>("copy: {} elements from offset {} are out of range for the {}, which has {}",
+                   count, first, side, size);
+}
+
+}  // namespace
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+void copy(const CopySide& destination, const CopySide& source, bool converts) {
+  Layout to = ops::layout_of(destination);
+  Layout from = ops::layout_of(source);
+  ops::check_sides(destination, to, from.type, converts);
+  if (element_count(to.shape) == element_count(from.shape)) {
+    if (destination.is_range) to = row_major_layout(to.type, from.shape);
+    if (source.is_range) from = row_major_layout(from.type, to.shape);
+  }
+  if (to.shape != from.shape) {
+    fail<ShapeError>(
+        "copy: the source has shape {}, and the destination {}; slice one, or give offsets and a "
+        "count",
+        from.shape, to.shape);
+  }
+  if (element_count(to.shape) == 0) return;
+  ops::Elements target = ops::take_elements(destination, std::move(to));
+  ops::copy_elements(std::move(target), ops::take_elements(source, std::move(from)));
+}
+
+void copy(const CopySide& destination, std::int64_t destination_offset, const CopySide& source,
+          std::int64_t source_offset, std::int64_t count, bool converts) {
+  Layout to = ops::layout_of(destination);
+  Layout from = ops::layout_of(source);
+  ops::check_sides(destination, to, from.type, converts);
+  ops::check_range("destination", to, destination_offset, count);
+  ops::check_range("source", from, source_offset, count);
+  if (count == 0) return;
+  const ops::Elements target = ops::take_elements(destination, std::move(to));
+  ops::copy_range(target, destination_offset, ops::take_elements(source, std::move(from)),
+                  source_offset, count);
+}
+
+}  // namespace kiln::detail::untyped

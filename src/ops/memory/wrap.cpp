@@ -1,0 +1,119 @@
+// Makes arrays over memory that others own.
+#include "core/format.hpp"
+#include "graph/foreign.hpp"
+#include "kiln/memory.hpp"
+#include "ops/checks.hpp"
+#include "ops/memory/given_layout.hpp"
+
+namespace kiln::detail::untyped {
+namespace {
+
+/// One call that wraps memory. Until it succeeds, the memory stays the caller's.
+class Wrapping {
+ public:
+  Wrapping(std::string_view operation, const void* first, Layout layout, const WrapTerms& terms)
+      : operation_(operation),
+        layout_(std::move(layout)),
+        terms_(terms),
+        access_(terms.placement.access.value_or(terms.is_constant ? Access::read_only
+                                                                  : Access::read_write)) {
+    if (terms.is_constant && access_ != Access::read_only) {
+      fail<ValueError>("{}: the memory is const, so its access can only be read_only", operation);
+    }
+    ops::check_aligned(operation, first, layout_, "wrap its bytes, and reinterpret them");
+    const ByteRange range = byte_range(layout_);
+    lowest_ = static_cast<const std::byte*>(first) + range.begin;
+    bytes_ = range.end - range.begin;
+    layout_.offset = -range.begin;
+  }
+
+  /// The span of the elements.
+  const void* lowest() const { return lowest_; }
+  std::int64_t bytes() const { return bytes_; }
+
+  runtime::Loan loan() const {
+    const std::optional<Device>& device = terms_.placement.device;
+    // Some checks need the buffer, so the deleter joins it only once they have passed.
+    return {device ? &device->internal() : nullptr,
+            [deleter = deleter_] {
+              if (*deleter) (*deleter)();
+            },
+            terms_.is_constant};
+  }
+
+  Handle finish(runtime::Position start, Memory kind) const {
+    ops::check_support(operation_, layout_.type, start.buffer->device());
+    const bool has_deleter = static_cast<bool>(terms_.deleter);
+    Handle array =
+        graph::adopt({std::move(start), kind, access_, terms_.is_constant, has_deleter}, layout_);
+    *deleter_ = terms_.deleter;
+    return array;
+  }
+
+  /// An empty array needs no memory, so the deleter runs at once.
+  Handle finish_empty(Memory kind) const {
+    const Placement placement{terms_.placement.device, kind, access_};
+    Handle array = graph::allocate(layout_.type, layout_.shape,
+                                   ops::place(operation_, layout_.shape, layout_.type, placement));
+    if (terms_.deleter) terms_.deleter();
+    return array;
+  }
+
+ private:
+  std::string_view operation_;
+  Layout layout_;
+  const WrapTerms& terms_;
+  Access access_;
+  const void* lowest_ = nullptr;
+  std::int64_t bytes_ = 0;
+  std::shared_ptr<std::function<void()>> deleter_ = std::make_shared<std::function<void()>>();
+};
+
+/// Host memory that a device pages in behaves as unified memory does, and may be called that.
+Memory host_kind(const runtime::Buffer& buffer, std::optional<Memory> wanted) {
+  const bool is_unified = buffer.kind() == Memory::unified;
+  if (wanted != Memory::unified) return is_unified && !wanted ? Memory::unified : Memory::host;
+  const Device device(buffer.device());
+  if (!is_unified && !device.has_pageable_access()) {
+    fail<DeviceError>(
+        "wrap_host: {} cannot page the host's memory in, so that is not unified memory; leave the "
+        "kind out",
+        device.id());
+  }
+  buffer.device().check_supports("wrap_host", Memory::unified);
+  return Memory::unified;
+}
+
+}  // namespace
+
+Handle wrap(Address first, DType type, const Shape& shape, const Strides& strides,
+            const WrapTerms& terms) {
+  const Wrapping call("wrap", first.pointer,
+                      ops::given_layout("wrap", first.pointer, type, shape, strides), terms);
+  if (call.bytes() == 0) return call.finish_empty(Memory::device);
+  runtime::Position start =
+      runtime::wrap("wrap", {call.lowest(), first.allocation}, call.bytes(), call.loan());
+  const Memory kind = start.buffer->kind();
+  return call.finish(std::move(start), kind);
+}
+
+Handle wrap_host(const HostLayout& view, const WrapTerms& terms) {
+  const std::optional<Memory> wanted = terms.placement.memory;
+  if (wanted == Memory::device) {
+    fail<ValueError>(
+        "wrap_host: the host's memory cannot be device memory; copy it with from_host");
+  }
+  const Wrapping call("wrap_host", view.data, {view.type, view.shape, view.strides}, terms);
+  if (call.bytes() == 0) return call.finish_empty(wanted.value_or(Memory::host));
+  runtime::Position start =
+      runtime::wrap_host("wrap_host", call.lowest(), call.bytes(), call.loan());
+  const Memory kind = host_kind(*start.buffer, wanted);
+  return call.finish(std::move(start), kind);
+}
+
+}  // namespace kiln::detail::untyped
+
+bool kiln::may_alias(const AnyArray& a, const AnyArray& b) {
+  return graph::may_alias(ops::checked("may_alias", a.handle()),
+                          ops::checked("may_alias", b.handle()));
+}
