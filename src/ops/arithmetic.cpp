@@ -4,17 +4,11 @@
 #include "core/format.hpp"
 #include "kiln/operators.hpp"
 #include "ops/call.hpp"
+#include "ops/formulas.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
 namespace {
-
-AnyArray real_sign(const AnyArray& x) { return where(x > 0, 1, where(x < 0, -1, abs(x))); }
-
-AnyArray complex_sign(const AnyArray& x) {
-  const AnyArray length = abs(x);
-  return where(length == 0, 0, make_complex(real(x) / length, imag(x) / length));
-}
 
 Handle squared(const Call& call, const Operand& x) {
   AnyArray base = call.array(x);
@@ -102,7 +96,7 @@ Handle reciprocal(const Operand& x) {
 Handle sign(const Operand& x) {
   const AnyArray value = Call(signatures::sign, x).array(x);
   if (is_unsigned_integer(value.dtype())) return kiln::minimum(value, 1).handle();
-  return (is_complex(value.dtype()) ? ops::complex_sign(value) : ops::real_sign(value)).handle();
+  return ops::formulas::sign(value, value.dtype()).handle();
 }
 
 Handle floor(const Operand& x) { return ops::rounded(signatures::floor, Op::floor, x); }
@@ -123,8 +117,7 @@ Handle imag(const Operand& x) {
 Handle conj(const Operand& x) {
   const Call call(signatures::conj, x);
   if (!is_complex(call.type())) return call.copy(x);
-  const AnyArray value = call.array(x);
-  return ops::make_complex(kiln::real(value), -kiln::imag(value)).handle();
+  return ops::formulas::conjugate(call.array(x)).handle();
 }
 
 }  // namespace kiln::detail::untyped

@@ -1,20 +1,9 @@
 // The elementwise math functions.
-#include <numbers>
 #include <utility>
 
 #include "kiln/operators.hpp"
 #include "ops/call.hpp"
-
-namespace kiln::ops {
-namespace {
-
-AnyArray log_of_exponential_sum(const AnyArray& x, const AnyArray& y) {
-  // Equal infinities have no difference.
-  return where(x == y, x + std::numbers::ln2, maximum(x, y) + log1p(exp(-abs(x - y))));
-}
-
-}  // namespace
-}  // namespace kiln::ops
+#include "ops/formulas.hpp"
 
 namespace kiln::detail::untyped {
 
@@ -62,8 +51,8 @@ Handle logaddexp(const Operand& x, const Operand& y) {
   const ops::Call call(signatures::logaddexp, x, y);
   auto [a, b] = call.arrays(x, y);
   const DType working = ops::working_type(call.type());
-  AnyArray result = ops::log_of_exponential_sum(ops::converted(std::move(a), working),
-                                                ops::converted(std::move(b), working));
+  AnyArray result = ops::formulas::log_of_exponential_sum(ops::converted(std::move(a), working),
+                                                          ops::converted(std::move(b), working));
   return ops::converted(std::move(result).handle(), call.type());
 }
 

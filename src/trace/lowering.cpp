@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "ir/element.hpp"
 #include "ir/term.hpp"
 #include "trace/statements.hpp"
 
@@ -140,10 +141,7 @@ class BlockLowering {
           builder().if_(condition, [&] { return side(then); }, [&] { return side(otherwise); }));
     }
     Values chosen = side(then);
-    const Values others = side(otherwise);
-    for (std::size_t i = 0; i < chosen.size(); ++i)
-      chosen[i] = builder().apply(Op::select, condition, chosen[i], others[i]);
-    set(variables, chosen);
+    set(variables, ir::select_element(builder(), condition, std::move(chosen), side(otherwise)));
   }
 
   /// A loop's body, and what it hands from turn to turn. The two flags start each turn as false.

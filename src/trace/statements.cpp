@@ -1,12 +1,12 @@
 // Builds each plain statement on the leaves of its operands.
 #include "trace/statements.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "core/record.hpp"
+#include "ir/element.hpp"
 #include "ir/record_parts.hpp"
 #include "ir/term.hpp"
-#include "ir/unaligned.hpp"
 
 namespace kiln::trace {
 
@@ -33,7 +33,7 @@ Values& StatementLowering::leaves(std::uint32_t position) {
   const Statement& statement = tape_.statements()[position];
   Values& known = leaves_[position];
   // A complex zero is an instruction, which must be built where it is used.
-  if (statement.kind == Kind::zero) known = ir::zero_leaves(builder_, statement.type);
+  if (statement.kind == Kind::zero) known = ir::zero_element(builder_, statement.type);
   if (!known.empty()) return known;
   const std::uint32_t listed = statement.immediate;
   if (statement.kind == Kind::input) {
@@ -67,13 +67,7 @@ Values StatementLowering::compute(const Statement& statement) {
   const std::uint32_t b = statement.operands[1];
   const auto number = static_cast<int>(statement.immediate);
   switch (statement.kind) {
-    case Kind::parameter: {
-      Values parameters;
-      parameters.reserve(leaves_of(type).size());
-      for (const Leaf leaf : leaves_of(type))
-        parameters.push_back(builder_.add_parameter(leaf.type));
-      return parameters;
-    }
+    case Kind::parameter: return ir::element_parameters(builder_, type);
     case Kind::apply: return apply(statement);
     case Kind::part: return ir::read_part(builder_, type_of(a), leaves(a), type, number);
     case Kind::with_part: {
@@ -85,13 +79,13 @@ Values StatementLowering::compute(const Statement& statement) {
       return ir::read_alternative(builder_, type_of(a), leaves(a), number);
     case Kind::make_alternative: return ir::make_alternative(builder_, type, number, leaves(a));
     case Kind::call: return call(statement);
-    case Kind::declare: return a != 0 ? leaves(a) : ir::zero_leaves(builder_, type);
+    case Kind::declare: return a != 0 ? leaves(a) : ir::zero_element(builder_, type);
     case Kind::read: return leaves(a);
     case Kind::load:
     case Kind::store:
     case Kind::atomic: return access(statement);
-    case Kind::group_id: return {builder_.group_id()};
-    case Kind::item_id: return {builder_.item_id()};
+    case Kind::group_id: return {id(builder_.group_id())};
+    case Kind::item_id: return {id(builder_.item_id())};
     case Kind::barrier: builder_.barrier(); return {};
     default: return across_group(statement);
   }
@@ -102,14 +96,25 @@ Values StatementLowering::apply(const Statement& statement) {
   const ir::Value a = number(statement.operands[0]);
   if (op == Op::select) {
     Values chosen = leaves(statement.operands[1]);
-    const Values& others = leaves(statement.operands[2]);
-    for (std::size_t i = 0; i < chosen.size(); ++i)
-      chosen[i] = builder_.apply(op, a, chosen[i], others[i]);
-    return chosen;
+    return ir::select_element(builder_, a, std::move(chosen), leaves(statement.operands[2]));
   }
   if (op == Op::convert) return {builder_.apply(op, statement.type, a)};
   const ir::Value b = number(statement.operands[1]);
-  return {builder_.apply(op, a, b, number(statement.operands[2]))};
+  if (!divides_id(op, a, b)) return {builder_.apply(op, a, b, number(statement.operands[2]))};
+  const bool is_rest = op == Op::modulo || op == Op::remainder;
+  return {id(builder_.apply(is_rest ? Op::modulo : Op::quotient, a, b))};
+}
+
+ir::Value StatementLowering::id(ir::Value value) {
+  if (std::ranges::count(ids_, value) == 0) ids_.push_back(value);
+  return value;
+}
+
+/// No id is negative, so rounding down is truncating: the form in which a CPU sees a group's rows.
+bool StatementLowering::divides_id(Op op, ir::Value a, ir::Value b) const {
+  const bool divides =
+      op == Op::floor_divide || op == Op::remainder || op == Op::quotient || op == Op::modulo;
+  return divides && builder_.as_integer(b).value_or(0) > 0 && std::ranges::count(ids_, a) > 0;
 }
 
 Values StatementLowering::call(const Statement& statement) {
@@ -153,7 +158,10 @@ ir::Value StatementLowering::guard(const Statement& statement) {
 Values StatementLowering::access(const Statement& statement) {
   const ir::Value offset = number(statement.operands[0]);
   const ir::Value predicate = guard(statement);
-  if (statement.kind == Kind::load) return load(statement, offset, predicate);
+  if (statement.kind == Kind::load) {
+    return ir::load_element(builder_, statement.immediate, statement.type, offset,
+                            statement.code == 0, predicate);
+  }
   if (statement.kind == Kind::store) {
     store(statement, offset, predicate);
     return {};
@@ -167,37 +175,14 @@ Values StatementLowering::access(const Statement& statement) {
       builder_.compare_exchange(memory, offset, first, number(statement.operands[4]), predicate)};
 }
 
-Values StatementLowering::load(const Statement& statement, ir::Value offset, ir::Value predicate) {
-  const std::uint32_t buffer = statement.immediate;
-  const bool is_aligned = statement.code == 0;
-  const auto read = [&] {
-    Values values;
-    values.reserve(leaves_of(statement.type).size());
-    for (const Leaf leaf : leaves_of(statement.type)) {
-      const Term at = Term(builder_, offset) + leaf.offset;
-      values.push_back(is_aligned || itemsize(leaf.type) == 1
-                           ? builder_.load(buffer, leaf.type, at, predicate)
-                           : ir::load_unaligned(builder_, buffer, leaf.type, at));
-    }
-    return values;
-  };
-  if (is_aligned) return read();
-  return builder_.if_(predicate, read, [&] { return ir::zero_leaves(builder_, statement.type); });
-}
-
 void StatementLowering::store(const Statement& statement, ir::Value offset, ir::Value predicate) {
   const std::uint32_t buffer = statement.immediate;
   const bool is_aligned = statement.code == 0;
   const Values values = leaves(statement.operands[3]);
-  builder_.if_(is_aligned ? builder_.boolean(true) : predicate, [&] {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const Term at = Term(builder_, offset) + leaves_of(statement.type)[i].offset;
-      if (is_aligned || itemsize(values[i].type) == 1) {
-        builder_.store(buffer, at, values[i], predicate);
-      } else {
-        ir::store_unaligned(builder_, buffer, at, values[i]);
-      }
-    }
+  if (is_aligned && !is_record(statement.type))
+    return builder_.store(buffer, offset, values.front(), predicate);
+  builder_.if_(predicate, [&] {
+    ir::store_element(builder_, buffer, statement.type, offset, is_aligned, values);
     return Values{};
   });
 }

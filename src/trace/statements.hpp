@@ -31,10 +31,12 @@ class StatementLowering {
   ir::Values call(const Statement& statement);
   ir::Values across_group(const Statement& statement);
   ir::Value bind(DType type, Binding binding);
+  /// Notes that the value is an item's or a group's id, or a part of one.
+  ir::Value id(ir::Value value);
+  bool divides_id(ir::Op op, ir::Value a, ir::Value b) const;
 
   ir::Values access(const Statement& statement);
   ir::Value guard(const Statement& statement);
-  ir::Values load(const Statement& statement, ir::Value offset, ir::Value predicate);
   void store(const Statement& statement, ir::Value offset, ir::Value predicate);
 
   DType type_of(std::uint32_t position) const { return tape_.statements()[position].type; }
@@ -44,6 +46,7 @@ class StatementLowering {
   ir::Builder builder_;
   std::vector<ir::Values> leaves_;
   std::vector<Binding> bindings_;
+  ir::Values ids_;
 };
 
 }  // namespace kiln::trace
