@@ -55,8 +55,10 @@ enum class Routine : std::uint8_t {
   /// orgqr or ungqr. `matrix` (m ≥ n) starts with `reflectors` columns from `qr`, whose scales are
   /// in `values`, and becomes Q.
   form_q,
-  /// syevd or heevd, on the lower triangle. `values` become n ascending real eigenvalues, and
-  /// `matrix` the eigenvectors if `left_columns` is not 0.
+  /// syevd or heevd, on the lower triangle of `matrix`, which it destroys. `values` become n
+  /// ascending real eigenvalues.
+  eigvalsh,
+  /// The same, but `matrix` becomes the eigenvectors.
   eigh,
   /// geev, which destroys `matrix`. `values` become n complex eigenvalues, and `left`
   /// (n × `left_columns`, which is 0 or n) the complex right eigenvectors.
@@ -65,6 +67,9 @@ enum class Routine : std::uint8_t {
   /// values. Unless `left_columns` is 0, it is n or m; `left` becomes U, and `right` (n × n) Vᴴ.
   svd,
 };
+
+/// Whether the routine's matrices must be finite.
+constexpr bool iterates(Routine routine) { return routine >= Routine::eigvalsh; }
 
 /// A routine on a batch. Every array is dense, and its matrices are column-major.
 struct Factorisation {
@@ -128,11 +133,13 @@ class LinearAlgebra : public Library {
   virtual bool multiply(const Queue& /*queue*/, const Product& /*product*/) { return false; }
 
   virtual bool has_routine(Routine /*routine*/) const { return false; }
-  /// The device memory that `factorise` needs. Throws `ShapeError` if the matrices are too large.
+  /// False if the matrices are too large for the library's integers.
+  virtual bool can_factorise(const Factorisation& /*task*/) const { return false; }
+  /// The device memory that `factorise` needs.
   virtual std::int64_t workspace_bytes(const Queue& /*queue*/, const Factorisation& /*task*/) {
     return 0;
   }
-  /// May wait for the queue. The matrices of `eigh`, `eig` and `svd` are finite.
+  /// May wait for the queue.
   virtual void factorise(const Queue& /*queue*/, const Factorisation& /*task*/) {}
 };
 

@@ -3,27 +3,22 @@
 #include <random>
 #include <thread>
 
+#include "graph/graph.hpp"
 #include "kiln/creation.hpp"
 #include "kiln/evaluation.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/operators.hpp"
 #include "kiln/products.hpp"
-#include "linalg/reference.hpp"
+#include "kiln/stream.hpp"
+#include "linalg/product_checks.hpp"
 
 namespace kiln::test {
 namespace {
 
-constexpr std::array blas_types = {DType::float32, DType::float64, DType::complex64,
-                                   DType::complex128};
-
-::testing::AssertionResult multiplies(const AnyArray& left, const AnyArray& right) {
-  const AnyArray product = matmul(left, right);
-  return agree(product, times(left, right))
-         << " for " << left.dtype() << ' ' << left.shape() << " by " << left.strides() << " and "
-         << right.shape() << " by " << right.strides();
-}
-
-class Matmul : public DeviceTest {};
+/// CLBlast takes too long to compile its kernels; the long tests have it.
+class Matmul : public DeviceTest {
+  WithoutLibrary off_{"clblast"};
+};
 KILN_ON_EVERY_DEVICE(Matmul);
 
 TEST_P(Matmul, TakesATransposedView) {
@@ -70,32 +65,48 @@ TEST_P(Matmul, TakesEmptyOperands) {
   EXPECT_EQ(matmul(ones<float>({0, 20, 20}), ones<float>({20})).shape(), Shape({0, 20}));
 }
 
-using MatmulOnCpu = CpuTest;
-
-TEST_F(MatmulOnCpu, PassesViewsToTheLibraryWithoutCopying) {
-  for (const DType type : blas_types) {
-    const auto stack = whole_numbers({4, 30, 30}, type);
-    const AnyArray block = stack(1, slice(2, 22), slice(3, 23));
-    const std::vector<std::pair<AnyArray, AnyArray>> pairs = {
-        {block, transpose(block)},
-        {transpose(block), block},
-        {block(slice({}, {}, 2)), block},
-        {block, block(slice(), slice(4, 5))},
-        {transpose(block), transpose(block(slice(1)))},
-        {block(slice(1)), transpose(block)},
-        {transpose(block(slice(), slice(1))), block},
-        {stack(slice({}, {}, 2)), matrix_transpose(stack(slice(2)))},
-        {stack(0), matrix_transpose(stack(slice(), slice(1)))}};
-    for (const auto& [left, right] : pairs) {
-      const LaunchCounter launches;
-      const AllocationCounter allocations;
-      eval(matmul(left, right));
-      EXPECT_EQ(launches.count(), 0);
-      EXPECT_EQ(allocations.count(), 1);
-      EXPECT_TRUE(multiplies(left, right));
-    }
+TEST_P(Matmul, PassesViewsToTheLibraryWithoutCopying) {
+  if (GetParam().starts_with("opencl")) GTEST_SKIP() << "the long tests have CLBlast";
+  for (const DType type : {DType::float32, DType::float64, DType::complex64, DType::complex128}) {
+    expect_views_in_place(type, /*with_vectors=*/true);
   }
 }
+
+TEST_P(Matmul, SixteenBitFloatsRoundOnce) {
+  const auto check = [](auto one, float expected) {
+    using T = decltype(one);
+    const auto x = from_host(std::vector<T>(9 * 2100, one), {9, 2100});
+    EXPECT_THAT(matmul(x, transpose(x)), HasValues(std::vector<T>(81, T(expected))));
+  };
+  check(float16(1), 2100);
+  if (!GetParam().starts_with("opencl")) check(bfloat16(1), 2096);
+}
+
+TEST_P(Matmul, KeepsItsOrderAcrossStreams) {
+  auto x = whole_numbers({20, 20}, DType::float32);
+  const Dense expected = times(times(x, x), x);
+  const auto on_new_stream = [](const auto& work) {
+    const Stream stream;
+    const StreamScope scope(stream);
+    return work();
+  };
+  const auto squared = on_new_stream([&] { return matmul(x, x); });
+  const auto cubed = on_new_stream([&] { return matmul(squared, x); });
+  x.fill(0);
+  EXPECT_TRUE(agree(x, {x.shape(), std::vector<Number>(400)}));
+  EXPECT_TRUE(agree(cubed, expected));
+}
+
+TEST_P(Matmul, KeepsTheKindOfMemory) {
+  const auto x = from_host(std::vector<float>(400, 1), {20, 20}, {.memory = Memory::host});
+  const auto product = matmul(x, x);
+  EXPECT_EQ(graph::memory_of(product.handle()), Memory::host);
+  EXPECT_THAT(product, HasValues(std::vector<float>(400, 20)));
+  const auto mixed = matmul(x, whole_numbers({20, 20}, DType::float32));
+  EXPECT_EQ(graph::memory_of(mixed.handle()), Memory::device);
+}
+
+using MatmulOnCpu = CpuTest;
 
 /// A view with this shape whose axes are permuted, stepped, reversed and broadcast at random.
 AnyArray random_view(const Shape& shape, DType type, std::mt19937& random) {
@@ -155,13 +166,6 @@ TEST_F(MatmulOnCpu, OwnKernelTakesEveryKindOfType) {
     const auto right = whole_numbers({141, 70}, type, 2);
     // Converting the exact product wraps an integer, and tells whether a bool is true.
     EXPECT_TRUE(agree(matmul(left, right), to_array(times(left, right), type))) << type;
-  }
-}
-
-TEST_F(MatmulOnCpu, SixteenBitFloatsRoundOnce) {
-  for (const Shape& shape : {Shape{1, 5000}, Shape{20, 5000}}) {
-    const auto x = ones<bfloat16>(shape);
-    EXPECT_EQ(static_cast<float>(matmul(x, transpose(x))(0, 0).item()), 4992);
   }
 }
 

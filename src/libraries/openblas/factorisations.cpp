@@ -3,7 +3,6 @@
 #include <cmath>
 #include <complex>
 #include <limits>
-#include <new>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming): the names are LAPACK's.
@@ -12,7 +11,6 @@
 // NOLINTEND(readability-identifier-naming)
 #include <lapack.h>
 
-#include "core/format.hpp"
 #include "libraries/openblas/openblas.hpp"
 
 /// Calls the form of a routine that takes `T`. LAPACK's names are macros, which add arguments.
@@ -60,6 +58,7 @@ class Batch {
       case Routine::cholesky: return each(&Batch::cholesky);
       case Routine::qr: ask(&Batch::qr); return each(&Batch::qr);
       case Routine::form_q: ask(&Batch::form_q); return each(&Batch::form_q);
+      case Routine::eigvalsh:
       case Routine::eigh:
         ask(&Batch::eigh);
         reals_.grow();
@@ -126,8 +125,8 @@ class Batch {
 
   void eigh(const Factorisation& one) {
     const auto call = [&](auto... real_work) {
-      KILN_LAPACK(syevd, heevd, left_columns_ == 0 ? "N" : "V", "L", &n_, matrix(one), &n_,
-                  one.values.address<Real>(), work_.data(), &work_.length, real_work...,
+      KILN_LAPACK(syevd, heevd, one.routine == Routine::eigh ? "V" : "N", "L", &n_, matrix(one),
+                  &n_, one.values.address<Real>(), work_.data(), &work_.length, real_work...,
                   integers_.data(), &integers_.length, status(one));
     };
     if constexpr (has_complex_type) {
@@ -209,7 +208,8 @@ double work_bound(const Factorisation& task) {
     case Routine::cholesky: return n;
     case Routine::qr:
     case Routine::form_q: return block * n;
-    case Routine::eigh: return (has_vectors ? 2 * n * n : 0) + (block * n);
+    case Routine::eigh: return (2 * n * n) + (block * n);
+    case Routine::eigvalsh:
     case Routine::eig: return 4 * block * n;
     case Routine::svd: break;
   }
@@ -220,16 +220,13 @@ double work_bound(const Factorisation& task) {
 
 }  // namespace
 
-void check_size(const Factorisation& task) {
+bool fits_int(const Factorisation& task) {
   const auto extent = static_cast<double>(std::max({task.rows, task.columns, task.left_columns}));
-  if (std::max(extent, work_bound(task)) <= largest_size) return;
-  fail<ShapeError>("the matrices are too large for OpenBLAS, whose sizes have 32 bits");
+  return std::max(extent, work_bound(task)) <= largest_size;
 }
 
-void factorise(const Factorisation& task) try {
+void factorise(const Factorisation& task) {
   with_type(task.type, [&]<class T>(T) { Batch<T>(task).run(); });
-} catch (const std::bad_alloc&) {
-  fail<OutOfMemory>("the host has no room for LAPACK's work arrays");
 }
 
 }  // namespace kiln::openblas

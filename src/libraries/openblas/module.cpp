@@ -36,11 +36,7 @@ class OpenBlas final : public library::LinearAlgebra {
 
   bool has_routine(library::Routine /*routine*/) const override { return true; }
 
-  std::int64_t workspace_bytes(const library::Queue& /*queue*/,
-                               const library::Factorisation& task) override {
-    check_size(task);
-    return 0;
-  }
+  bool can_factorise(const library::Factorisation& task) const override { return fits_int(task); }
 
   void factorise(const library::Queue& /*queue*/, const library::Factorisation& task) override {
     openblas::factorise(task);

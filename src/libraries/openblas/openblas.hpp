@@ -12,8 +12,8 @@ void choose_kernels();
 
 void multiply(const library::Product& product);
 
-/// Throws `ShapeError` if LAPACK's 32-bit sizes would overflow.
-void check_size(const library::Factorisation& task);
+/// Whether none of LAPACK's 32-bit sizes would overflow.
+bool fits_int(const library::Factorisation& task);
 
 void factorise(const library::Factorisation& task);
 

@@ -75,7 +75,7 @@ std::optional<AnyArray> multiply_with_library(const AnyArray& left, const AnyArr
     return std::nullopt;
   }
 
-  AnyArray result = empty_beside(left, shape, left.dtype());
+  AnyArray result = empty_beside(prevailing(left, right), shape, left.dtype());
   const std::array<graph::Use, 3> uses = {{{&a}, {&b}, {&result.handle(), true}}};
   bool is_done = true;
   call_library(uses, [&](const library::Queue& queue, std::span<const library::Memory> memory) {

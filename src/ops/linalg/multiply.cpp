@@ -48,7 +48,8 @@ AnyArray multiply_matrices(AnyArray left, AnyArray right) {
   const Shape right_batch = batch_of(right.shape());
   const Shape shape =
       extended(broadcast_shapes("matmul", left_batch, right_batch), {rows, columns});
-  if (depth == 0 || element_count(shape) == 0) return zeros_beside(left, shape, type);
+  if (depth == 0 || element_count(shape) == 0)
+    return zeros_beside(prevailing(left, right), shape, type);
 
   if (columns == 1 && rows > 1 && element_count(left_batch) == 1 &&
       element_count(right_batch) > 1) {
@@ -70,7 +71,7 @@ AnyArray multiply_matrices(AnyArray left, AnyArray right) {
                                        converted(std::move(right), DType::float32)),
                      type);
   }
-  return multiply_lazily(std::move(left), std::move(right), shape);
+  return multiply_in_tiles(left, right, shape);
 }
 
 }  // namespace kiln::ops

@@ -18,6 +18,7 @@ AnyArray multiply_matrices(AnyArray left, AnyArray right);
 std::optional<AnyArray> multiply_with_library(const AnyArray& left, const AnyArray& right,
                                               const Shape& shape);
 
+/// Of any type but a 16-bit float.
 AnyArray multiply_in_tiles(const AnyArray& left, const AnyArray& right, const Shape& shape);
 
 }  // namespace kiln::ops

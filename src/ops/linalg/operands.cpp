@@ -2,6 +2,7 @@
 #include "ops/linalg/operands.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/format.hpp"
@@ -17,16 +18,23 @@ Placement placement_beside(const AnyArray& model) {
   return {.device = model.device(), .memory = graph::place_of(model.handle()).memory};
 }
 
+Handle in_order(Handle array, DType type) {
+  if (is_row_major(graph::layout_of(array))) return converted(std::move(array), type);
+  return graph::copy(std::move(array), type);
+}
+
 }  // namespace
 
 Operands::Operands(const detail::Signature& function, std::span<const Operand> operands)
-    : name_(function.name), operands_(operands), type_(DType::bool_) {
-  const runtime::Device& device = graph::device_of(peek(name_, operands.front()));
+    : name_(function.name),
+      operands_(operands),
+      device_(&graph::device_of(peek(name_, operands.front()))) {
   for (const Operand& operand : operands) {
     const Handle& array = peek(name_, operand);
     const DType type = graph::type_of(array);
     if (is_record(type)) fail<TypeError>("{}: takes numbers, not {}; take a field", name_, type);
-    check_same_device(name_, device, graph::device_of(array));
+    graph::check_readable(name_, array);
+    check_same_device(name_, *device_, graph::device_of(array));
     type_ = result_type(type_, type);
   }
   const detail::Typing typing = detail::resolve(function.rule, {{type_, false}});
@@ -34,18 +42,29 @@ Operands::Operands(const detail::Signature& function, std::span<const Operand> o
     fail<TypeError>("{}: takes numbers, not {}; convert with astype", name_, type_);
   }
   type_ = typing.computation;
-  check_support(name_, type_, device);
+  check_support(name_, type_, *device_);
 }
 
-void Operands::check_matrix(std::size_t index) const {
-  if (shape(index).size() >= 2) return;
-  fail<ShapeError>("{}: takes a matrix or a stack of matrices, not shape {}", name_, shape(index));
+void Operands::check_matrix() const { check_matrices(name_, shape()); }
+
+void Operands::check_square() const {
+  check_matrix();
+  if (rows_of(shape()) == columns_of(shape())) return;
+  fail<ShapeError>("{}: takes square matrices, not shape {}", name_, shape());
 }
 
-void Operands::check_square(std::size_t index) const {
-  check_matrix(index);
-  if (rows_of(shape(index)) == columns_of(shape(index))) return;
-  fail<ShapeError>("{}: takes square matrices, not shape {}", name_, shape(index));
+Shape Operands::check_right_sides() const {
+  const Shape sides = shape(1).size() == 1 ? extended(shape(1), {1}) : shape(1);
+  if (sides.empty() || rows_of(sides) != rows_of(shape(0))) {
+    fail<ShapeError>(
+        "{0}: matrices of shape {1} need right-hand sides of shape ({2},) or (..., {2}, k), not "
+        "{3}",
+        name_, shape(0), rows_of(shape(0)), shape(1));
+  }
+  Shape whole =
+      extended(broadcast(batch_of(shape(0)), batch_of(sides)), {rows_of(sides), columns_of(sides)});
+  check_result(whole);
+  return whole;
 }
 
 void Operands::check_result(const Shape& shape) const {
@@ -90,6 +109,19 @@ void Operands::take_into(std::span<AnyArray> arrays, DType type) const {
   }
 }
 
+Handle Operands::finish(AnyArray result) const {
+  return in_order(std::move(result).handle(), type_);
+}
+
+Handle Operands::finish_real(AnyArray result) const {
+  return in_order(std::move(result).handle(), real_type(type_));
+}
+
+void check_matrices(std::string_view operation, const Shape& shape) {
+  if (shape.size() >= 2) return;
+  fail<ShapeError>("{}: takes a matrix or a stack of matrices, not shape {}", operation, shape);
+}
+
 Shape batch_of(const Shape& shape) {
   return std::span(shape.begin(), std::max<std::size_t>(shape.size(), 2) - 2);
 }
@@ -112,6 +144,13 @@ AnyArray as_matrices(AnyArray x, const Shape& batch, const Shape& rows, const Sh
     shape.push_back(extent);
   }
   return reshape(permute_dims(std::move(x), order), shape);
+}
+
+const AnyArray& prevailing(const AnyArray& first, const AnyArray& second) {
+  const std::optional<Memory> mine = graph::place_of(first.handle()).memory;
+  const std::optional<Memory> other = graph::place_of(second.handle()).memory;
+  const bool yields = other && (!mine || mine == Memory::host || other == Memory::unified);
+  return yields ? second : first;
 }
 
 AnyArray zeros_beside(const AnyArray& model, const Shape& shape, DType type) {
@@ -138,6 +177,11 @@ AnyArray sum_products(AnyArray x, AnyArray y, const Axes& axes) {
   const DType wide = working_type(type);
   AnyArray products = converted(std::move(x), wide) * converted(std::move(y), wide);
   return converted(sum_in_type(std::move(products), axes), type);
+}
+
+AnyArray squared_magnitudes(AnyArray x) {
+  if (!is_complex(x.dtype())) return square(std::move(x));
+  return square(real(x)) + square(imag(x));
 }
 
 AnyArray conjugated(AnyArray x) {

@@ -23,13 +23,18 @@ class Operands {
   std::string_view name() const { return name_; }
   /// The type in which the function computes, if it were not for `working_type`.
   DType type() const { return type_; }
+  const runtime::Device& device() const { return *device_; }
+  /// Until the operands are taken.
   const Shape& shape(std::size_t index = 0) const {
     return graph::shape_of(*operands_[index].array());
   }
 
-  /// Throws `ShapeError` unless the operand is a matrix or a stack of them.
-  void check_matrix(std::size_t index = 0) const;
-  void check_square(std::size_t index = 0) const;
+  /// Throws `ShapeError` unless the first operand is a matrix or a stack of them.
+  void check_matrix() const;
+  void check_square() const;
+  /// Checks that the second operand holds right-hand sides for the first's matrices. Gives their
+  /// shape once the batches have broadcast, and a vector has become a column.
+  Shape check_right_sides() const;
   /// Throws `ShapeError` unless the result can have this shape.
   void check_result(const Shape& shape) const;
   /// The shape to which the first two operands' batches broadcast.
@@ -52,11 +57,19 @@ class Operands {
   /// The only operand, in `working_type`.
   AnyArray take_widened() const { return std::move(take<1>(working_type(type_))[0]); }
 
+  /// A result, in `type()` and in row-major order.
+  Handle finish(AnyArray result) const;
+  /// The same in the type of its parts.
+  Handle finish_real(AnyArray result) const;
+
  private:
   std::string_view name_;
   std::span<const Operand> operands_;
-  DType type_;
+  const runtime::Device* device_;
+  DType type_ = DType::bool_;
 };
+
+void check_matrices(std::string_view operation, const Shape& shape);
 
 inline std::int64_t rows_of(const Shape& shape) { return shape[shape.size() - 2]; }
 inline std::int64_t columns_of(const Shape& shape) { return shape.back(); }
@@ -69,6 +82,9 @@ Shape extended(Shape shape, std::initializer_list<std::int64_t> extents);
 /// Reorders the axes, which the three lists share out, and merges those of `rows` into one and
 /// those of `columns` into another.
 AnyArray as_matrices(AnyArray x, const Shape& batch, const Shape& rows, const Shape& columns);
+
+/// The operand whose kind of memory a result of both has.
+const AnyArray& prevailing(const AnyArray& first, const AnyArray& second);
 
 /// Lazy zeros that live where results computed from `model` belong.
 AnyArray zeros_beside(const AnyArray& model, const Shape& shape, DType type);
@@ -84,6 +100,8 @@ AnyArray sum_in_type(AnyArray x, const Axes& axes);
 
 /// The lazy sum of `x * y`, which have one type. It rounds to a 16-bit float only once.
 AnyArray sum_products(AnyArray x, AnyArray y, const Axes& axes);
+
+AnyArray squared_magnitudes(AnyArray x);
 
 /// Real arrays are returned as they are.
 AnyArray conjugated(AnyArray x);

@@ -7,18 +7,28 @@
 namespace kiln::ops {
 namespace {
 
+using codegen::Dialect;
 using Vendor = runtime::OptionalLibrary<library::LinearAlgebra>;
 
 const Vendor openblas("openblas");
+const Vendor clblast("clblast");
+const Vendor cublas("cublas");
+const Vendor cusolver("cusolver");
 
 }  // namespace
 
 library::LinearAlgebra* find_multiplier(const runtime::Device& device) {
-  return device.target().is_cpu() ? openblas.find() : nullptr;
+  switch (device.target().dialect) {
+    case Dialect::llvm: return openblas.find();
+    case Dialect::opencl: return clblast.find();
+    case Dialect::cuda: return cublas.find();
+  }
+  return nullptr;
 }
 
 library::LinearAlgebra* find_factoriser(const runtime::Device& device, library::Routine routine) {
-  library::LinearAlgebra* found = device.target().is_cpu() ? openblas.find() : nullptr;
+  if (device.target().dialect == Dialect::opencl) return nullptr;
+  library::LinearAlgebra* found = (device.target().is_cpu() ? openblas : cusolver).find();
   return found != nullptr && found->has_routine(routine) ? found : nullptr;
 }
 
