@@ -5,6 +5,7 @@
 #include "codegen/cpu_plan.hpp"
 #include "codegen/keep_rows.hpp"
 #include "codegen/mapping.hpp"
+#include "codegen/merge_fields.hpp"
 #include "codegen/regular_rows.hpp"
 #include "core/arithmetic.hpp"
 #include "ir/rewriter.hpp"
@@ -267,6 +268,7 @@ class Mapper final : public ir::Rewriter {
 
 Mapping map_to_cpu(const Problem& problem, const Target& target) {
   const LoopNest nest(problem);
+  if (const auto merged = merge_fields(problem, nest, target)) return map_to_cpu(*merged, target);
   const CpuPlan plan = plan_for_cpu(problem, nest, target);
   // Lanes across rows would each need a row of their own.
   if (const auto kept = plan.has_lanes(0) ? std::nullopt : keep_rows(problem, nest)) {

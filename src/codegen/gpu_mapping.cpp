@@ -1,6 +1,7 @@
 // Rewrites a logical kernel as what one item of a GPU does; here, where items work alone.
 #include "codegen/flatten_branches.hpp"
 #include "codegen/gpu_mapper.hpp"
+#include "codegen/merge_fields.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -50,6 +51,8 @@ class ItemMapper final : public GpuMapper {
 
 Mapping map_as_planned(const Problem& problem, const Target& target) {
   const LoopNest nest(problem);
+  if (const auto merged = merge_fields(problem, nest, target))
+    return map_as_planned(*merged, target);
   const GpuPlan plan = plan_for_gpu(problem, nest, target);
   switch (plan.scheme) {
     case GpuPlan::Scheme::items: return ItemMapper(problem, nest, plan).apply();

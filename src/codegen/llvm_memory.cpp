@@ -109,7 +109,8 @@ class Transfer {
 
   bool fits_one_span() const {
     const int pitch = std::abs(pitch_);
-    if (pitch < fields_ || (mask_ && !has_masked_moves())) return false;
+    // Spreading a mask over many fields takes long to compile, mostly for the sake of a tail.
+    if (pitch < fields_ || (mask_ && (!has_masked_moves() || fields_ > 2))) return false;
     return pitch == fields_ || (op_ == Op::load && pitch <= max_gapped_pitch);
   }
 

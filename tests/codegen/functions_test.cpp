@@ -9,6 +9,7 @@
 #include "codegen/kernel_runner.hpp"
 #include "codegen/logical_kernel.hpp"
 #include "codegen/mapping.hpp"
+#include "codegen/merge_fields.hpp"
 #include "codegen/split_reduction.hpp"
 #include "support/fixture.hpp"
 
@@ -176,6 +177,37 @@ TEST_P(Functions, OnlyRealElementsDivide) {
   Integers output(rows);
   run(kernel.finish(), {matrix, output});
   EXPECT_EQ(output, expected);
+}
+
+TEST_P(Functions, AStructsFieldsMoveTogether) {
+  constexpr int count = 33001;
+  struct Case {
+    int fields;
+    int cpu_accesses;
+    int gpu_accesses;
+  };
+  for (const Case& example : {Case{3, 1, 3}, Case{4, 1, 1}, Case{6, 6, 3}}) {
+    const int fields = example.fields;
+    LogicalKernel kernel({false, true}, index_type());
+    kernel.parallel({kernel.argument(count)}, [&](const Terms& i) {
+      Terms leaves;
+      for (int k = 0; k < fields; ++k)
+        leaves.push_back(kernel.load(0, k == 1 ? DType::float32 : int32, i[0] * fields + k));
+      for (int k = 0; k < fields; ++k) kernel.store(1, i[0] * fields + k, leaves[(k + 1) % fields]);
+    });
+    const Problem problem = kernel.finish();
+    const std::optional<Problem> merged = merge_fields(problem, LoopNest(problem), target());
+    EXPECT_EQ(LoopNest(merged.value_or(problem)).accesses().size(),
+              2 * (target().is_cpu() ? example.cpu_accesses : example.gpu_accesses));
+
+    Integers input = scrambled(count * fields, 100003);
+    Integers expected = input;
+    for (auto first = expected.begin(); first != expected.end(); first += fields)
+      std::rotate(first, first + 1, first + fields);
+    Integers output(input.size());
+    run(problem, {input, output});
+    EXPECT_EQ(output, expected) << fields << " fields";
+  }
 }
 
 TEST_P(Functions, ASplitReductionCombinesWithALoopAndABranch) {
