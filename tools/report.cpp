@@ -7,24 +7,54 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <string>
 
 #include "checks.hpp"
 #include "kiln/device.hpp"
+#include "kiln/error.hpp"
+#include "kiln/libraries.hpp"
+#include "kiln/placement.hpp"
 
 namespace tool {
 namespace {
 
-void print_devices() {
-  fmt::print("\nBackends\n");
-  for (const kiln::BackendStatus& backend : kiln::backends()) {
-    fmt::print("  {:<10}{:<5}{}\n", backend.name, backend.available ? "on" : "off", backend.detail);
+void print_statuses(const char* title, const auto& statuses) {
+  fmt::print("\n{}\n", title);
+  for (const auto& status : statuses) {
+    fmt::print("  {:<10}{:<5}{}\n", status.name, status.available ? "on" : "off", status.detail);
   }
+}
+
+/// Finding out starts the devices, and one that cannot start must not hide the others.
+std::string describe_peers(kiln::Device device) try {
+  std::string text;
+  for (const kiln::Device other : kiln::devices()) {
+    if (other == device || !device.has_peer_access(other)) continue;
+    text += (text.empty() ? "; peers: " : ", ") + other.id();
+  }
+  return text;
+} catch (const kiln::Error& error) {
+  return fmt::format("; peers unknown ({})", error.what());
+}
+
+std::string describe_memory(kiln::Device device) {
+  std::string text = device.supports(kiln::Memory::unified) ? "memory: device, unified, host"
+                                                            : "memory: device, host";
+  if (!device.has_pointers()) text += "; no pointers";
+  text += device.has_pageable_access() ? "; reaches pageable memory" : "; pins wrapped memory";
+  return text + describe_peers(device);
+}
+
+void print_devices() {
+  print_statuses("Backends", kiln::backends());
+  print_statuses("Libraries", kiln::libraries());
 
   fmt::print("\nDevices, best first\n");
   for (const kiln::Device device : kiln::devices()) {
     const double gibibytes = static_cast<double>(device.memory_bytes()) / (1 << 30);
     fmt::print("  {:<10}{}, {:.1f} GiB{}\n", device.id(), device.name(), gibibytes,
                device.has_float64() ? "" : ", no float64");
+    fmt::print("  {:<10}{}\n", "", describe_memory(device));
   }
 }
 
@@ -34,7 +64,7 @@ void print_system() {
   if (utsname system{}; uname(&system) == 0) {
     fmt::print("{} {} on {}\n", system.sysname, system.release, system.machine);
   }
-  for (const char* name : {"KILN_DEVICE", "KILN_THREADS", "CUDA_VISIBLE_DEVICES"}) {
+  for (const char* name : {"KILN_DEVICE", "KILN_MEMORY", "KILN_THREADS", "CUDA_VISIBLE_DEVICES"}) {
     if (const char* value = std::getenv(name)) fmt::print("{}={}\n", name, value);
   }
 }
@@ -73,6 +103,7 @@ void print_info() {
   print_devices();
   // Last, because it throws if KILN_DEVICE names an absent device, and the lists help to mend that.
   fmt::print("\nDefault device: {}\n", kiln::default_device().id());
+  fmt::print("Default memory: {}\n", kiln::name(kiln::default_memory()));
 }
 
 bool print_self_test(std::vector<std::string> devices) {

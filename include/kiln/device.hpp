@@ -18,7 +18,8 @@ class Device;
 struct Placement;
 enum class Memory : std::uint8_t;
 
-/// A source of blocks for a pool, in place of the device's driver. Any thread may call it.
+/// A source of blocks for a pool, in place of the device's driver. Any thread may call it, in the
+/// midst of kiln's work, so it must not use arrays.
 class KILN_API Allocator {
  public:
   virtual ~Allocator() = default;

@@ -66,7 +66,7 @@ class KILN_API Stream {
   void wait(const Event& event) const;
   /// Blocks until the work queued so far has finished.
   void synchronize() const;
-  /// Whether the work queued so far has finished. It never blocks.
+  /// Whether the work queued so far has finished. It does not wait for that work.
   bool query() const;
 
   friend bool operator==(const Stream&, const Stream&) = default;

@@ -28,8 +28,11 @@ std::optional<Staging::Slot> Staging::take(std::int64_t bytes, std::uint64_t str
   const int index = bytes <= small_bytes ? 0 : 1;
   Shelf& shelf = shelves_[index];
   const std::scoped_lock lock(mutex_);
-  auto entry = std::ranges::find_if(shelf.entries, [](const Entry& candidate) {
-    return !candidate.mark || candidate.mark->event->has_passed();
+  std::uint64_t busy_stream = 0;  // Its later blocks are busy too, so the driver need not say.
+  auto entry = std::ranges::find_if(shelf.entries, [&](const Entry& candidate) {
+    if (!candidate.mark) return true;
+    return std::exchange(busy_stream, candidate.stream) != candidate.stream &&
+           candidate.mark->event->has_passed();
   });
   if (entry == shelf.entries.end() && shelf.room > 0 &&
       shelf.bytes <= driver_.description().largest_allocation) {

@@ -19,6 +19,16 @@ TEST(Info, ListsBackendsDevicesAndTheDefault) {
   EXPECT_THAT(info.output, HasSubstr("Default device: opencl:0\n"));
 }
 
+TEST(Info, SaysWhatMemoryEachDeviceHas) {
+  const Outcome info =
+      run_command({"KILN_INTERNAL_OPENCL_NO_SVM=1", "KILN_MEMORY=host", KILN_COMMAND, "info"});
+  EXPECT_EQ(info.status, 0);
+  EXPECT_THAT(info.output, HasSubstr("memory: device, unified, host; reaches pageable memory"));
+  EXPECT_THAT(info.output, HasSubstr("memory: device, host; no pointers; pins wrapped memory"));
+  EXPECT_THAT(info.output, ContainsRegex("Libraries\n.*openblas +o"));
+  EXPECT_THAT(info.output, HasSubstr("Default memory: host\n"));
+}
+
 TEST(Info, SaysWhyABackendIsOff) {
   const ScratchFolder no_drivers;
   const Outcome info = run_command(
