@@ -16,6 +16,7 @@
 #include "kiln/detail/operand.hpp"
 #include "kiln/detail/reflection.hpp"
 #include "kiln/detail/storage_members.hpp"
+#include "kiln/detail/subscript.hpp"
 #include "kiln/device.hpp"
 #include "kiln/dtype.hpp"
 #include "kiln/index.hpp"
@@ -35,9 +36,6 @@ KILN_API void assign(const char* operation, const Handle& destination, const Ope
 
 }  // namespace untyped
 
-template <class Self>
-struct Selector;
-
 /// The members that return an array of the same class. Each hands a temporary on to its result.
 template <class Self>
 class ArrayMembers : public StorageMembers<Self> {
@@ -52,11 +50,16 @@ class ArrayMembers : public StorageMembers<Self> {
     return view(std::move(*this).handle(), {Index(indices)...});
   }
 
-  /// The same with arrays of integers or bools among the indices; see `kiln/indexing.hpp`.
-  template <class... Indices>
-    requires(ArrayLike<Indices> || ...) && ((ArrayLike<Indices> || IndexLike<Indices>) && ...)
-  auto operator()(Indices&&... indices) const& {
-    return Selector<Self>::select(this->handle(), std::forward<Indices>(indices)...);
+  /// With arrays of integers or bools among up to eight indices, a copy of the elements that NumPy
+  /// would pick. Assigning to it in the same statement, as `a(mask) = 0` does, writes to this
+  /// array; of repeated indices, the last wins. A mask is counted at the call. See
+  /// `kiln/indexing.hpp`.
+  Self operator()(const Subscript& first, const Subscript& second = {}, const Subscript& third = {},
+                  const Subscript& fourth = {}, const Subscript& fifth = {},
+                  const Subscript& sixth = {}, const Subscript& seventh = {},
+                  const Subscript& eighth = {}, Statement&& statement = {}) const& {
+    return Self(statement.select(
+        this->handle(), {&first, &second, &third, &fourth, &fifth, &sixth, &seventh, &eighth}));
   }
 
   /// The same values in a row-major storage of their own.
@@ -110,21 +113,32 @@ class Array : public detail::ArrayMembers<Array<T>> {
   /// On a temporary, as in `a(0) = 1`, `=` is `assign`.
   template <detail::ConvertibleTo<T> Source>
   Array& operator=(Source&& source) && {
-    assign(std::forward<Source>(source));
-    return *this;
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      std::forward<Source>(source));
+    return *this;  // NOLINT(bugprone-use-after-move)
   }
 
   /// Writes an array or a scalar, broadcast and converted, for every handle that shares the
   /// elements. A source that overlaps them is read first.
   template <detail::ConvertibleTo<T> Source>
-  void assign(Source&& source) {
+  void assign(Source&& source) & {
     detail::untyped::assign("assign", this->handle(), std::forward<Source>(source));
+  }
+  template <detail::ConvertibleTo<T> Source>
+  void assign(Source&& source) && {
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      std::forward<Source>(source));
   }
 
   template <detail::ScalarLike Value>
     requires detail::ConvertibleTo<Value, T>
-  void fill(Value value) {
+  void fill(Value value) & {
     detail::untyped::assign("fill", this->handle(), value);
+  }
+  template <detail::ScalarLike Value>
+    requires detail::ConvertibleTo<Value, T>
+  void fill(Value value) && {
+    detail::untyped::assign_temporary("fill", std::move(*this).handle(), value);
   }
 
   // The same three for a struct or a union, or for what converts to one, such as `std::nullopt`.
@@ -132,20 +146,33 @@ class Array : public detail::ArrayMembers<Array<T>> {
   Array& operator=(const T& value) &&
     requires detail::RecordElement<T>
   {
-    assign(value);
-    return *this;
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      detail::record_scalar(value));
+    return *this;  // NOLINT(bugprone-use-after-move)
   }
 
-  void assign(const T& value)
+  void assign(const T& value) &
     requires detail::RecordElement<T>
   {
     detail::untyped::assign("assign", this->handle(), detail::record_scalar(value));
   }
+  void assign(const T& value) &&
+    requires detail::RecordElement<T>
+  {
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      detail::record_scalar(value));
+  }
 
-  void fill(const T& value)
+  void fill(const T& value) &
     requires detail::RecordElement<T>
   {
     detail::untyped::assign("fill", this->handle(), detail::record_scalar(value));
+  }
+  void fill(const T& value) &&
+    requires detail::RecordElement<T>
+  {
+    detail::untyped::assign_temporary("fill", std::move(*this).handle(),
+                                      detail::record_scalar(value));
   }
 
   /// The only element; waits for it.
@@ -180,23 +207,38 @@ class AnyArray : public detail::ArrayMembers<AnyArray> {
 
   template <detail::OperandLike Source>
   AnyArray& operator=(Source&& source) && {
-    assign(std::forward<Source>(source));
-    return *this;
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      std::forward<Source>(source));
+    return *this;  // NOLINT(bugprone-use-after-move)
   }
 
   template <detail::OperandLike Source>
-  void assign(Source&& source) {
+  void assign(Source&& source) & {
     detail::untyped::assign("assign", handle(), std::forward<Source>(source));
+  }
+  template <detail::OperandLike Source>
+  void assign(Source&& source) && {
+    detail::untyped::assign_temporary("assign", std::move(*this).handle(),
+                                      std::forward<Source>(source));
   }
 
   template <detail::ScalarLike Value>
-  void fill(Value value) {
+  void fill(Value value) & {
     detail::untyped::assign("fill", handle(), value);
+  }
+  template <detail::ScalarLike Value>
+  void fill(Value value) && {
+    detail::untyped::assign_temporary("fill", std::move(*this).handle(), value);
   }
 
   template <detail::RecordElement T>
-  void fill(const T& value) {
+  void fill(const T& value) & {
     detail::untyped::assign("fill", handle(), detail::record_scalar(value));
+  }
+  template <detail::RecordElement T>
+  void fill(const T& value) && {
+    detail::untyped::assign_temporary("fill", std::move(*this).handle(),
+                                      detail::record_scalar(value));
   }
 
   /// The same elements, typed. Like `item` and `to_vector`, it converts nothing, and throws

@@ -17,6 +17,10 @@ namespace untyped {
 
 KILN_API Handle take_at(const Operand& x, const Operand& indices, OptionalInteger axis);
 KILN_API Handle take_along_axis(const Operand& x, const Operand& indices, Integer axis);
+KILN_API void put_along_axis(const Handle& x, const Operand& indices, const Operand& values,
+                             Integer axis);
+KILN_API void scatter_add(const Handle& x, const Operand& indices, const Operand& values,
+                          Integer axis);
 
 }  // namespace untyped
 
@@ -42,6 +46,21 @@ template <detail::ArrayLike X, detail::IntegerArray Indices>
 auto take_along_axis(X&& x, Indices&& indices, detail::Integer axis = -1) {
   return std::remove_cvref_t<X>(
       detail::untyped::take_along_axis(std::forward<X>(x), std::forward<Indices>(indices), axis));
+}
+
+/// Writes the elements that `take_along_axis` would read. Of repeated indices, the last wins.
+template <detail::WritableArray X, detail::IntegerArray Indices, detail::OperandLike Values>
+void put_along_axis(X&& x, Indices&& indices, Values&& values, detail::Integer axis = -1) {
+  detail::untyped::put_along_axis(x.handle(), std::forward<Indices>(indices),
+                                  std::forward<Values>(values), axis);
+}
+
+/// Adds to the slices that `take` would read, once for each time that an index appears. The values
+/// broadcast to the shape of those. On a GPU, floating-point terms are added in no fixed order.
+template <detail::WritableArray X, detail::IntegerArray Indices, detail::OperandLike Values>
+void scatter_add(X&& x, Indices&& indices, Values&& values, detail::Integer axis = 0) {
+  detail::untyped::scatter_add(x.handle(), std::forward<Indices>(indices),
+                               std::forward<Values>(values), axis);
 }
 
 }  // namespace kiln

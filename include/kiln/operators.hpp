@@ -37,14 +37,15 @@ concept Updates =
 
 // A compound assignment writes elements, for every handle that shares them. Its result must have
 // the destination's shape, and be of no higher kind: `integers += 0.5` is an error.
-#define KILN_COMPOUND_OPERATOR(symbol, name)                               \
-  KILN_BINARY_OPERATOR(symbol, name)                                       \
-  template <class X, class Y>                                              \
-    requires detail::Updates<detail::signatures::name, X, Y>               \
-  X operator symbol##=(X&& x, Y&& y) {                                     \
-    detail::untyped::update(detail::signatures::name, x.handle(),          \
-                            detail::untyped::name(x, std::forward<Y>(y))); \
-    return std::forward<X>(x);                                             \
+#define KILN_COMPOUND_OPERATOR(symbol, name)                                               \
+  KILN_BINARY_OPERATOR(symbol, name)                                                       \
+  template <class X, class Y>                                                              \
+    requires detail::Updates<detail::signatures::name, X, Y>                               \
+  X operator symbol##=(X&& x, Y&& y) {                                                     \
+    detail::untyped::update(detail::signatures::name, x.handle(),                          \
+                            detail::untyped::name(x, std::forward<Y>(y)));                 \
+    if constexpr (!std::is_lvalue_reference_v<X>) detail::untyped::write_back(x.handle()); \
+    return std::forward<X>(x);                                                             \
   }
 
 KILN_UNARY_OPERATOR(+, positive)

@@ -75,6 +75,7 @@ KILN_API Handle pad(const Operand& x, const PadWidths& widths, PadMode mode);
 KILN_API Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value);
 KILN_API Handle tile(const Operand& x, const Shape& repetitions);
 KILN_API Handle repeat(const Operand& x, Integer times, OptionalInteger axis);
+KILN_API Handle repeat(const Operand& x, const Operand& times, OptionalInteger axis);
 KILN_API Handle diff(const Operand& x, Integer axis, Integer order, const DiffOptions& options);
 KILN_API Handle tril(const Operand& x, Integer diagonal);
 KILN_API Handle triu(const Operand& x, Integer diagonal);
@@ -112,6 +113,13 @@ auto tile(X&& x, const detail::Integers& repetitions) {
 template <detail::ArrayLike X>
 auto repeat(X&& x, detail::Integer times, detail::OptionalInteger axis = {}) {
   return std::remove_cvref_t<X>(detail::untyped::repeat(std::forward<X>(x), times, axis));
+}
+
+/// The same with a count for each position. It waits for their total.
+template <detail::ArrayLike X, detail::IntegerArray Times>
+auto repeat(X&& x, Times&& times, detail::OptionalInteger axis = {}) {
+  return std::remove_cvref_t<X>(detail::untyped::repeat(
+      std::forward<X>(x), detail::Operand(std::forward<Times>(times)), axis));
 }
 
 /// Each element less the one before it, taken `order` times. For bool, whether the two differ.

@@ -1,4 +1,6 @@
 // Writing to an array's elements: assignment, fills and compound assignment.
+#include "ops/write.hpp"
+
 #include <cstddef>
 #include <utility>
 
@@ -13,12 +15,6 @@
 namespace kiln::ops {
 namespace {
 
-void check_writable(std::string_view operation, const Handle& destination) {
-  if (!graph::is_read_only(checked(operation, destination))) return;
-  fail<ValueError>("{}: the destination is read-only, as broadcast views are; write to a copy()",
-                   operation);
-}
-
 /// As in NumPy, a source may have more axes than its destination, if those have extent 1.
 Shape without_leading_ones(const Shape& shape, std::size_t rank) {
   Shape kept;
@@ -29,9 +25,17 @@ Shape without_leading_ones(const Shape& shape, std::size_t rank) {
   return kept;
 }
 
-Handle take_source(std::string_view operation, const Operand& source, const Handle& destination) {
+}  // namespace
+
+void check_writable(std::string_view operation, const Handle& destination) {
+  if (!graph::is_read_only(checked(operation, destination))) return;
+  fail<ValueError>("{}: the destination is read-only, as broadcast views are; write to a copy()",
+                   operation);
+}
+
+Handle values_to_write(std::string_view operation, const Operand& source, const Handle& destination,
+                       const Shape& shape) {
   const DType type = graph::type_of(destination);
-  const Shape& shape = graph::shape_of(destination);
   runtime::Device& device = graph::device_of(destination);
   if (source.array() == nullptr) {
     if (is_record(type)) return filled_record(operation, source.scalar(), type, shape, device);
@@ -49,14 +53,14 @@ Handle take_source(std::string_view operation, const Operand& source, const Hand
   return converted(&array == &destination ? array : take(operation, source), type);
 }
 
-}  // namespace
 }  // namespace kiln::ops
 
 namespace kiln::detail::untyped {
 
 void assign(const char* operation, const Handle& destination, const Operand& source) {
   ops::check_writable(operation, destination);
-  graph::write(destination, ops::take_source(operation, source, destination));
+  graph::write(destination,
+               ops::values_to_write(operation, source, destination, graph::shape_of(destination)));
 }
 
 void update(const Signature& function, const Handle& destination, Handle&& result) {

@@ -130,12 +130,15 @@ TEST_F(ShapeForms, TileAndRepeat) {
   EXPECT_THAT(tile(a(1), {2, 1}), IsArray<int>({2, 2}, {2, 3, 2, 3}));
   EXPECT_THAT(repeat(transpose(a), 2), IsArray<int>({8}, {0, 0, 2, 2, 1, 1, 3, 3}));
   EXPECT_THAT(repeat(a, 2, 0), IsArray<int>({4, 2}, {0, 1, 0, 1, 2, 3, 2, 3}));
+  EXPECT_THAT(repeat(a, ints({0, 3}), 1), IsArray<int>({2, 3}, {1, 1, 1, 3, 3, 3}));
+  EXPECT_THAT(repeat(a, ints({2, 0, 0, 1})), IsArray<int>({3}, {0, 0, 3}));
   EXPECT_EQ(tile(a, 0).shape(), (Shape{2, 0}));
   tile(a, 1).fill(9);
   const LaunchCounter launches;
   EXPECT_THAT(tile(a, {2, 1}) + repeat(a, 2, 0), HasValues<int>({0, 2, 2, 4, 2, 4, 4, 6}));
   EXPECT_EQ(launches.count(), 1);
   KILN_EXPECT_ERROR(repeat(a, -1), ValueError, "-1 times");
+  KILN_EXPECT_ERROR(repeat(a, ints({1, -2}), 0), ValueError, "from -2 to 1");
 }
 
 TEST_F(ShapeForms, GridsAndBroadcasts) {

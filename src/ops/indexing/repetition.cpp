@@ -3,10 +3,12 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "kiln/cumulative.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/operators.hpp"
 #include "kiln/rearrangement.hpp"
 #include "kiln/reduction.hpp"
+#include "kiln/searching.hpp"
 #include "ops/checks.hpp"
 #include "ops/indexing/gather.hpp"
 
@@ -79,6 +81,31 @@ Handle repeat(const Operand& x, Integer times, OptionalInteger axis) {
   }
   if (!axis.value) walk.add(times.value, 0);
   return std::move(walk).copy_of(ops::take("repeat", x), shape);
+}
+
+Handle repeat(const Operand& x, const Operand& times, OptionalInteger axis) {
+  const Handle& given = ops::peek("repeat", x);
+  const AnyArray counts{Handle(ops::peek("repeat", times))};
+  if (!is_integer(counts.dtype()))
+    fail<TypeError>("repeat: counts are integers, not {}", counts.dtype());
+  ops::check_same_device("repeat", graph::device_of(given), graph::device_of(counts.handle()));
+  const std::size_t along = ops::repeated_axis(given, axis);
+  Handle array = ops::take_flattened("repeat", given, axis.value.has_value());
+  const std::int64_t extent = graph::shape_of(array)[along];
+  ops::check_broadcast("repeat", counts.shape(), {extent});
+
+  const auto each = kiln::broadcast_to(kiln::astype<std::int64_t>(counts), {extent});
+  // Bounding each count keeps their total from wrapping.
+  if (extent > 0 && kiln::any((each < 0) | (each > INT64_MAX / extent))) {
+    fail<ValueError>("repeat: the counts range from {} to {}, and must be small and not negative",
+                     kiln::min(each).item(), kiln::max(each).item());
+  }
+  const auto ends = kiln::cumulative_sum(each);
+  const std::int64_t total = extent > 0 ? ends(-1).item() : 0;
+  check_shape("repeat", {total}, DType::int64);
+  const Array<std::int64_t> positions(graph::iota(total, graph::device_of(array)));
+  return ops::take_unchecked(
+      std::move(array), kiln::searchsorted(ends, positions, {.side = Side::right}).handle(), along);
 }
 
 Handle sliding_window_view(const Operand& x, const Shape& window, const Axes& axes) {

@@ -246,7 +246,7 @@ Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value) {
   Handle border = is_record(type) ? ops::filled_record("pad", value, type, padding.shape,
                                                        graph::place_of(array))
                                   : ops::filled(ops::to_constant("pad", value, type), padding.shape,
-                                                graph::device_of(array));
+                                                graph::place_of(array));
   if (element_count(shape) == 0) return border;
 
   ops::Shift shift(ops::take("pad", x), padding.shape);
