@@ -11,7 +11,7 @@ RELEASE := build/release
 VENV := build/venv
 BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src tests tools examples bench -name '*.[ch]pp')
-PYTHON_FOLDERS := scripts tests/scripts
+PYTHON_FOLDERS := scripts tests/scripts bench
 
 configure = cmake --preset $(1) --log-level=NOTICE >/dev/null
 build = $(call configure,$(1)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
@@ -48,10 +48,10 @@ test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehavi
 	@$(call build,sanitize,kiln_tests)
 	@ctest --preset sanitize
 
-bench: ## Race kiln against hand-fused loops and Eigen; ARGS=--help lists the options
+bench: $(VENV)/installed ## Race kiln against loops, Eigen, NumPy and the libraries; ARGS=--help lists the options
 	@scripts/deps.sh build bench
 	@$(call build,release,kiln_bench)
-	$(RELEASE)/bin/kiln_bench $(ARGS)
+	KILN_BENCH_PYTHON=$(VENV)/bin/python $(RELEASE)/bin/kiln_bench $(ARGS)
 
 gpu-bundle: ## Pack what gpu-check runs, for a machine that cannot build kiln
 	@scripts/deps.sh build test

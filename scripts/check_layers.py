@@ -24,16 +24,29 @@ LAYERS = (
 FIRST_LAYER_WITH_ARRAYS = "trace"
 # Loaded at run time. Beyond core, they see only the interfaces that they implement.
 MODULES = ("backends", "libraries")
-MODULE_INTERFACES = ("codegen/source.hpp", "codegen/target.hpp", "runtime/backend.hpp")
+MODULE_INTERFACES = (
+    "backends/owned.hpp",
+    "codegen/source.hpp",
+    "codegen/target.hpp",
+    "runtime/backend.hpp",
+    "runtime/fourier.hpp",
+    "runtime/library.hpp",
+    "runtime/linear_algebra.hpp",
+)
 CLIENTS = ("tools", "examples", "bench", "python")
-# The only folder that may include each dependency's headers.
+# Their own code meets kiln's, or races it, so they may use any library.
+FREE_CLIENTS = ("examples", "bench")
+# The only folders that may include each dependency's headers.
 DEPENDENCIES = {
-    "llvm": "src/backends/cpu",
-    "sleef": "src/backends/cpu",
-    "CL/": "src/backends/opencl",
-    "cuda": "src/backends/cuda",
-    "nvrtc": "src/backends/cuda",
-}
+    "llvm": ("src/backends/cpu",),
+    "sleef": ("src/backends/cpu",),
+    "CL/": ("src/backends/opencl", "src/libraries"),
+    "cuda": ("src/backends/cuda", "src/libraries"),
+    "nvrtc": ("src/backends/cuda",),
+} | dict.fromkeys(
+    ("cblas", "lapack", "clblast", "cublas", "cusolver", "fftw", "vkFFT", "cufft"),
+    ("src/libraries",),
+)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 INTERNAL_NAME = re.compile(r"\b(kiln|kn)::detail\b|\.(internal|handle)\(\)")
@@ -67,9 +80,11 @@ def reaches_arrays(root: Path, header: Path) -> bool:
 
 
 def library_fault(file: Path, header: str) -> str | None:
-    for prefix, folder in DEPENDENCIES.items():
-        if header.startswith(prefix) and not file.is_relative_to(folder):
-            return f"only {folder} may use that library"
+    if file.parts[0] in FREE_CLIENTS:
+        return None
+    for prefix, folders in DEPENDENCIES.items():
+        if header.startswith(prefix) and not any(map(file.is_relative_to, folders)):
+            return f"only {' and '.join(folders)} may use that library"
     if file.parts[0] == "include" and not re.fullmatch(r"[a-z_]+", header):
         return "public headers may use no library but the standard one"
     return None
