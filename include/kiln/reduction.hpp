@@ -73,7 +73,4 @@ KILN_REDUCTION(mean, division)
 KILN_SPREAD(var)
 KILN_SPREAD(stddev)
 
-#undef KILN_SPREAD
-#undef KILN_REDUCTION
-
 }  // namespace kiln

@@ -1,0 +1,106 @@
+// Checks what a draw asks for, and moves its numbers to the range that it wants.
+#include <cmath>
+#include <utility>
+
+#include "core/format.hpp"
+#include "kiln/creation.hpp"
+#include "kiln/manipulation.hpp"
+#include "kiln/operators.hpp"
+#include "kiln/random.hpp"
+#include "kiln/sorting.hpp"
+#include "ops/checks.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/lazy.hpp"
+#include "ops/random/distributions.hpp"
+#include "ops/scalar.hpp"
+
+namespace kiln {
+namespace {
+
+using ops::Distribution;
+using ops::finished;
+
+void check_floating(std::string_view operation, DType type) {
+  if (!is_floating(type))
+    fail<TypeError>("{}: gives real floating-point numbers, not {}", operation, type);
+}
+
+}  // namespace
+
+AnyArray Rng::uniform(const Shape& shape, DType type, double low, double high,
+                      const Placement& placement) {
+  check_floating("uniform", type);
+  if (!std::isfinite(high - low) || low > high)
+    fail<ValueError>("uniform: the range from {} to {} is not finite and ascending", low, high);
+  const graph::Place place = ops::place("uniform", shape, type, placement);
+  const bool is_unit = low == 0 && high == 1;
+  AnyArray numbers(sample(Distribution::uniform, is_unit ? type : ops::working_type(type),
+                          {seed_, draws_++}, shape, place.unrestricted()));
+  if (is_unit) return finished(std::move(numbers), type, place);
+  // Rounding could otherwise reach the end of the range.
+  const AnyArray end(ops::filled(ops::to_constant("uniform", high, type), {}, *place.device));
+  numbers = ops::converted(std::move(numbers) * (high - low) + low, type);
+  return finished(minimum(std::move(numbers), nextafter(end, low)), type, place);
+}
+
+AnyArray Rng::normal(const Shape& shape, DType type, double mean, double deviation,
+                     const Placement& placement) {
+  check_floating("normal", type);
+  if (!std::isfinite(mean) || !std::isfinite(deviation) || deviation < 0) {
+    fail<ValueError>(
+        "normal: needs a finite mean and a deviation that is not negative, not {} and {}", mean,
+        deviation);
+  }
+  const graph::Place place = ops::place("normal", shape, type, placement);
+  AnyArray numbers(sample(Distribution::normal, ops::working_type(type), {seed_, draws_++}, shape,
+                          place.unrestricted()));
+  if (mean != 0 || deviation != 1) numbers = std::move(numbers) * deviation + mean;
+  return finished(std::move(numbers), type, place);
+}
+
+AnyArray Rng::integers(const Shape& shape, DType type, const detail::Scalar& low,
+                       const detail::Scalar& high, const Placement& placement) {
+  for (const DType given : {type, low.type, high.type}) {
+    if (!is_integer(given)) fail<TypeError>("integers: takes and gives integers, not {}", given);
+  }
+  const ops::WideInteger first = ops::integer_of(low);
+  const ops::WideInteger end = ops::integer_of(high);
+  if (first >= end) fail<ValueError>("integers: there are none from {} up to {}", first, end);
+  ops::check_range("integers", first, type);
+  ops::check_range("integers", end - 1, type);
+  const graph::Place place = ops::place("integers", shape, type, placement);
+
+  const DType word = itemsize(type) == 8 ? DType::uint64 : DType::uint32;
+  // Only the whole of int64 has 2⁶⁴ values.
+  const bool is_whole = end - first > UINT64_MAX;
+  AnyArray numbers(sample(is_whole ? Distribution::bits : Distribution::below, word,
+                          {seed_, draws_++, static_cast<std::uint64_t>(end - first)}, shape,
+                          place.unrestricted()));
+  return finished(AnyArray(detail::untyped::add(ops::converted(std::move(numbers), type), low)),
+                  type, place);
+}
+
+AnyArray Rng::bits(const Shape& shape, DType type, const Placement& placement) {
+  if (type != DType::uint32 && type != DType::uint64)
+    fail<TypeError>("bits: gives uint32 or uint64, not {}", type);
+  const graph::Place place = ops::place("bits", shape, type, placement);
+  AnyArray words(sample(Distribution::bits, type, {seed_, draws_++}, shape, place.unrestricted()));
+  return finished(std::move(words), type, place);
+}
+
+Array<std::int64_t> Rng::permutation(detail::Integer count, const Placement& placement) {
+  const graph::Place place = ops::place("permutation", {count}, DType::int64, placement);
+  AnyArray keys(
+      sample(Distribution::bits, DType::uint64, {seed_, draws_++}, {count}, place.unrestricted()));
+  return finished(argsort(std::move(keys)), DType::int64, place).as<std::int64_t>();
+}
+
+detail::Handle Rng::shuffle(const detail::Handle& x, std::int64_t axis) {
+  const Shape& shape = graph::shape_of(ops::checked("permutation", x));
+  const std::size_t along = ops::resolve_axes("permutation", axis, shape.size())[0];
+  const Device device = AnyArray(detail::Handle(x)).device();
+  return ops::take_unchecked(
+      x, permutation(shape[along], {.device = device, .memory = Memory::device}).handle(), along);
+}
+
+}  // namespace kiln
