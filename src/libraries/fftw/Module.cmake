@@ -1,0 +1,15 @@
+# FFTW is under the GPL, so nothing but this module links it.
+find_path(KILN_FFTW_INCLUDE_DIR fftw3.h)
+set(KILN_FFTW_LIBRARIES)
+foreach(name fftw3_threads fftw3f_threads fftw3 fftw3f)
+  find_library(KILN_${name}_LIBRARY ${name})
+  list(APPEND KILN_FFTW_LIBRARIES ${KILN_${name}_LIBRARY})
+endforeach()
+
+if(KILN_FFTW_INCLUDE_DIR AND NOT KILN_FFTW_LIBRARIES MATCHES NOTFOUND)
+  kiln_add_library_module(fftw)
+  target_include_directories(kiln_library_fftw SYSTEM PRIVATE ${KILN_FFTW_INCLUDE_DIR})
+  target_link_libraries(kiln_library_fftw PRIVATE ${KILN_FFTW_LIBRARIES})
+else()
+  message(NOTICE "kiln: skipping FFTW, which needs libfftw3-dev")
+endif()
