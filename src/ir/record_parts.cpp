@@ -87,8 +87,6 @@ class Bytes {
 
 }  // namespace
 
-Values zero_leaves(Builder& builder, DType type) { return zero_element(builder, type); }
-
 Values read_part(Builder& builder, DType whole, const Values& leaves, DType part, int offset) {
   const Bytes bytes(builder, whole, leaves, 0);
   Values values;

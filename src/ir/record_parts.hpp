@@ -5,9 +5,6 @@
 
 namespace kiln::ir {
 
-/// The leaves of an element whose bytes are all zero.
-Values zero_leaves(Builder& builder, DType type);
-
 /// The leaves of the `part` that lies at that byte of a `whole`. Those that are not among the
 /// whole's, as in a union or a packed struct, are made from their bits.
 Values read_part(Builder& builder, DType whole, const Values& leaves, DType part, int offset);

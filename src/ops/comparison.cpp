@@ -1,21 +1,16 @@
 // Elementwise comparison and classification.
-#include <limits>
 #include <utility>
 
 #include "kiln/operators.hpp"
 #include "kiln/reduction.hpp"
 #include "ops/call.hpp"
+#include "ops/formulas.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// The comparison's value for operands that are known to differ.
-bool holds_for_unequal(ir::Op op, bool left_is_smaller) {
-  return op == ir::Op::not_equal || (op != ir::Op::equal && left_is_smaller);
-}
+using formulas::holds_for_unequal;
 
 bool is_signed_array(const Operand& operand) {
   return operand.array() != nullptr && is_signed_integer(graph::type_of(*operand.array()));
@@ -46,16 +41,6 @@ Handle compare(const Call& call, ir::Op op, const Operand& left, const Operand& 
     }
   }
   return call.apply(op, left, right);
-}
-
-AnyArray is_infinite(const AnyArray& x) {
-  if (is_complex(x.dtype())) return (abs(real(x)) == infinity) | (abs(imag(x)) == infinity);
-  return abs(x) == infinity;
-}
-
-AnyArray is_finite(const AnyArray& x) {
-  if (is_complex(x.dtype())) return (abs(real(x)) < infinity) & (abs(imag(x)) < infinity);
-  return abs(x) < infinity;
 }
 
 }  // namespace
@@ -101,13 +86,14 @@ Handle isnan(const Operand& x) {
 
 Handle isinf(const Operand& x) {
   const Call call(signatures::isinf, x);
-  return is_inexact(call.type()) ? ops::is_infinite(call.array(x)).handle()
+  return is_inexact(call.type()) ? ops::formulas::is_infinite(call.array(x), call.type()).handle()
                                  : call.constant(false, x);
 }
 
 Handle isfinite(const Operand& x) {
   const Call call(signatures::isfinite, x);
-  return is_inexact(call.type()) ? ops::is_finite(call.array(x)).handle() : call.constant(true, x);
+  return is_inexact(call.type()) ? ops::formulas::is_finite(call.array(x), call.type()).handle()
+                                 : call.constant(true, x);
 }
 
 Handle signbit(const Operand& x) {
