@@ -135,6 +135,29 @@ TEST_F(StructForms, MayHaveMoreMembersThanAKernelHasArguments) {
   EXPECT_THAT(all.to_vector(), Each(second));
 }
 
+struct Picture {
+  std::int32_t label;
+  std::uint8_t pixels[50'000];
+
+  friend bool operator==(const Picture&, const Picture&) = default;
+};
+KILN_STRUCT(Picture, label, pixels);
+
+TEST_P(Structs, OfAnySizeTakeSmallKernels) {
+  std::vector<Picture> host(3);
+  for (int i = 0; i < 3; ++i) {
+    host[i].label = i;
+    std::iota(std::begin(host[i].pixels), std::end(host[i].pixels), i);
+  }
+  const Array<Picture> all = from_host(host);
+  const Array<Picture> chosen = where(array<bool>({true, true, false}), flip(all), host[1]);
+  ASSERT_LT(explain(chosen).size(), 100'000);
+  all(0) = all(2);
+  EXPECT_THAT(field(chosen, &Picture::label), HasValues<int>({2, 1, 1}));
+  EXPECT_TRUE(chosen.to_vector() == std::vector({host[2], host[1], host[1]}));
+  EXPECT_TRUE(all.to_vector() == std::vector({host[2], host[1], host[2]}));
+}
+
 struct Partial {
   char listed, unlisted;
   std::int32_t flags : 5;
@@ -159,6 +182,18 @@ TEST_F(StructForms, AUnionsMembersShareTheirBytes) {
   field(all, &Bits::real) = array<float>({1, -2});
   EXPECT_THAT(field(all.copy(), &Bits::word), HasValues<std::uint32_t>({0x3f800000, 0xc0000000}));
   EXPECT_THAT(field(all(0), &Bits::bytes), HasValues<std::uint8_t>({0, 0, 0x80, 0x3f}));
+}
+
+struct Constructed {
+  explicit Constructed(float given) : value(given) {}
+
+  float value;
+};
+
+TEST_F(StructForms, NeedNoDefaultConstructor) {
+  const Array<Constructed> all = full({2}, Constructed(1.5));
+  EXPECT_EQ(all(0).item().value, 1.5);
+  EXPECT_EQ(full_like(all, Constructed(2)).to_vector()[1].value, 2);
 }
 
 TEST_F(StructForms, MayBeEmpty) {
@@ -198,6 +233,8 @@ TEST_F(StructForms, AreNotNumbers) {
   EXPECT_THROW(all.fill(body(1)), TypeError);
   EXPECT_THROW(numbers.fill(body(1)), TypeError);
   EXPECT_THROW(ones({2}, all.dtype()), TypeError);
+  EXPECT_THROW(eye(2, 2, 0, all.dtype()), TypeError);
+  EXPECT_THROW(arange(0, 2, 1, all.dtype()), TypeError);
   EXPECT_EQ(all.to_vector<Particle>(), particles(2));
 }
 

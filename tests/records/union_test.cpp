@@ -72,6 +72,14 @@ TEST_P(Unions, MayBeOptional) {
   EXPECT_THAT(maybe.to_vector(), ElementsAre(Maybe(), Maybe(2), Maybe(3)));
 }
 
+TEST_P(Unions, AreKeptThroughResizes) {
+  Array<Mixed> mixed = from_host(std::vector<Mixed>{1, 2.5F});
+  mixed.resize(300);
+  mixed.resize(2);
+  mixed.append(Mixed(0.5F));
+  EXPECT_THAT(mixed.to_vector(), ElementsAre(Mixed(1), Mixed(2.5F), Mixed(0.5F)));
+}
+
 TEST_F(UnionForms, ZerosHoldTheFirstAlternativeOrNothing) {
   EXPECT_THAT(zeros<Mixed>({2}).to_vector(), Each(Mixed(0)));
   EXPECT_THAT(zeros<std::optional<Particle>>({2}).to_vector(), Each(std::nullopt));
