@@ -16,6 +16,14 @@ constexpr CDialect opencl{
     .wide_atomics_preamble =
         "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
         "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
+    // PoCL's optimiser would merge the barriers before and at the end of a loop. A branch in the
+    // loop then becomes its back edge, and PoCL lets one item take that for all.
+    .barrier_preamble =
+        "#ifdef POCL_DEVICE_ADDRESS_BITS\n"
+        "#define UNMERGED __attribute__((nomerge))\n"
+        "#else\n"
+        "#define UNMERGED\n"
+        "#endif\n",
     .function = "kernel __attribute__((reqd_work_group_size({group_size}, 1, 1)))\nvoid {name}",
     .global_pointer = "global ",
     .local_pointer = "local ",
@@ -25,7 +33,7 @@ constexpr CDialect opencl{
     .item_buffer = "char {name}[{bytes}] __attribute__((aligned(16)))",
     .group_id = "get_group_id(0)",
     .item_id = "get_local_id(0)",
-    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    .barrier = "UNMERGED barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     .bitcast = "as_{type}({value})",
     .atomics = {{{"atomic_add", "atom_add"},
                  {"atomic_min", "atom_min"},

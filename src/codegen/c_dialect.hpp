@@ -24,6 +24,7 @@ struct CDialect {
   std::string_view preamble;
   std::string_view float64_preamble;
   std::string_view wide_atomics_preamble;
+  std::string_view barrier_preamble;
   std::string_view function;        ///< {name}, {group_size}: up to the parameter list.
   std::string_view global_pointer;  ///< What qualifies the type that a pointer points to.
   std::string_view local_pointer;

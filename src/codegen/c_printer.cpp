@@ -74,6 +74,7 @@ class CPrinter {
     std::string text(dialect_->preamble);
     if (uses_float64_) text += dialect_->float64_preamble;
     if (uses_wide_atomics_) text += dialect_->wide_atomics_preamble;
+    if (contains(kernel_->body, Op::barrier)) text += dialect_->barrier_preamble;
     // Buffers are untyped. A union with characters may alias anything, where a plain pointer would
     // let the compiler reorder accesses of different types to the same bytes.
     for (const DType type : accessed_types_) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codegen/random_control_flow.hpp"
+#include "support/fixture.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -20,6 +21,14 @@ TEST(ControlFlow, RandomProgramsWithBarriersMatchTheHost) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     check_random_control_flow(seed, {.items = items[seed % items.size()]});
   }
+}
+
+class DeviceControlFlow : public test::DeviceTest {};
+KILN_ON_EVERY_DEVICE(DeviceControlFlow);
+
+TEST_P(DeviceControlFlow, RandomProgramsWithBarriersMatchTheHost) {
+  for (unsigned seed = 0; seed < 3; ++seed)
+    check_random_control_flow(seed, {.items = 37}, GetParam());
 }
 
 }  // namespace

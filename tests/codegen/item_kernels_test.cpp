@@ -127,6 +127,30 @@ TEST_P(ItemKernels, BarrierInALoopReducesAsATree) {
   EXPECT_EQ(sums, expected);
 }
 
+TEST_P(ItemKernels, AWhileEndsWithABranchAndABarrier) {
+  constexpr std::int64_t items = 3;
+  const auto data = writer.output();
+  const auto tree = writer.local(items * 4);
+  writer.set(tree, item, writer.get(data, int32, group * items + item));
+  writer.barrier();
+  writer.while_(
+      {writer.index(1)}, [&](const Values& state) { return writer.term(state[0]) < items; },
+      [&](const Values& state) {
+        const Term distance = writer.term(state[0]);
+        writer.when(equal(item & (2 * distance - 1), 0) & (item + distance < items), [&] {
+          writer.set(tree, item,
+                     writer.get(tree, int32, item) + writer.get(tree, int32, item + distance));
+        });
+        writer.barrier();
+        return Values{distance << 1};
+      });
+  writer.set(data, group * items + item, writer.get(tree, int32, writer.index(0)));
+
+  std::vector<std::int32_t> values = {2, 4, 7, 6, 3, 8, 1, 2, 4};
+  run(items, {values});
+  EXPECT_THAT(values, testing::ElementsAre(13, 13, 13, 17, 17, 17, 7, 7, 7));
+}
+
 TEST_P(ItemKernels, LocalAtomicsBuildAHistogram) {
   constexpr std::int64_t items = 40;
   constexpr std::int64_t bins = 7;

@@ -216,7 +216,7 @@ class Translation {
 
 }  // namespace
 
-void check_random_control_flow(unsigned seed, GroupShape shape) {
+void check_random_control_flow(unsigned seed, GroupShape shape, std::string_view device) {
   std::mt19937 random(seed);
   const Block program = generate(random, 0, shape.items > 0);
   const std::int64_t count = shape.items + shape.lanes;
@@ -230,7 +230,10 @@ void check_random_control_flow(unsigned seed, GroupShape shape) {
   }
   Reference::run(program, items);
   run_kernel(Translation(shape, static_cast<int>(count)).of(program),
-             {.shape = shape, .buffers = {records, variables}, .scalars = {fixed_value}});
+             {.shape = shape,
+              .buffers = {records, variables},
+              .scalars = {fixed_value},
+              .device = device});
 
   for (std::int64_t i = 0; i < count; ++i) {
     ASSERT_EQ(records[i], items[i].record) << "seed " << seed << ", item " << i;
