@@ -96,6 +96,18 @@ TEST_F(GatherForms, AnyIndexTypeAndAnyElementType) {
   EXPECT_THAT(odd(i), HasValues<std::uint16_t>({0x0605, 0x0403}));
 }
 
+TEST_F(GatherForms, VeryWideElementsMoveAsWords) {
+  using Page = std::array<int, 3000>;
+  auto pages = reinterpret<Page>(counting({3, 3000}), {3});
+  const auto last_words = [](const Array<Page>& all) {
+    return reinterpret<int>(all)(slice(2999, {}, 3000));
+  };
+  EXPECT_THAT(last_words(concat({pages(ints({2})), roll(pages, 1)})),
+              HasValues<int>({8999, 8999, 2999, 5999}));
+  pages(ints({2, 0})) = pages(slice(2));
+  EXPECT_THAT(last_words(pages), HasValues<int>({5999, 5999, 2999}));
+}
+
 TEST_F(GatherForms, IsACopy) {
   auto a = counting({3});
   auto picked = a(ints({0, 1}));

@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
 #include "kiln/indexing.hpp"
@@ -162,6 +163,13 @@ Handle aligned(Handle array) {
 Handle gather(Handle origins, Handle offsets, const Shape& shape) {
   static const schedule::FunctionFamily<DType> functions(build_gather);
   const DType type = graph::type_of(origins);
+  if (graph::is_wide(type, shape)) {
+    Handle words = graph::as_words(std::move(origins));
+    Shape longer = shape;
+    longer.push_back(graph::shape_of(words).back());
+    return graph::view(gather(std::move(words), with_trailing_ones(std::move(offsets), 1), longer),
+                       row_major_layout(type, shape));
+  }
   const graph::Place place = graph::place_of(origins);
   graph::Operand offset{std::move(offsets)};
   return graph::call({functions(type), {&offset, 1}, {&origins, 1}}, type, shape, place);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
 #include "kiln/manipulation.hpp"
@@ -128,7 +129,8 @@ Handle join(std::string_view operation, Handles arrays, DType type, std::size_t 
   std::erase_if(arrays, [&](const Handle& array) { return graph::shape_of(array)[axis] == 0; });
   for (Handle& array : arrays) array = converted(std::move(array), type);
   if (arrays.size() == 1) return graph::copy(std::move(arrays.front()), type);
-  const auto strategy = arrays.size() <= most_lazy_pieces ? join_lazily : join_by_writing;
+  const bool is_lazy = arrays.size() <= most_lazy_pieces && !graph::is_wide(type, shape);
+  const auto strategy = is_lazy ? join_lazily : join_by_writing;
   return strategy(std::move(arrays), axis, shape, place);
 }
 

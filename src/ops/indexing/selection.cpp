@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "graph/wide.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/operators.hpp"
 #include "ops/checks.hpp"
@@ -200,9 +201,13 @@ void Selection::write(algorithms::Scatter how, const detail::Operand& source) co
     front.push_back(static_cast<std::int64_t>(i));
   }
   values = moveaxis(broadcast_to(std::move(values), shape_), index_axes, front);
-  values = reshape(std::move(values), {rows, element_count(shape_) / rows});
-  algorithms::scatter(how, detail::untyped::permute_dims(view_, order), places, values.handle(),
-                      /*is_unique=*/is_one_mask());
+  Handle target = detail::untyped::permute_dims(view_, order);
+  if (graph::is_wide(values.dtype(), shape) && graph::is_wide(values.dtype(), shape_)) {
+    target = graph::as_words(std::move(target));
+    values = AnyArray(graph::as_words(std::move(values).handle()));
+  }
+  values = reshape(values, {rows, values.size() / rows});
+  algorithms::scatter(how, target, places, values.handle(), /*is_unique=*/is_one_mask());
 }
 
 void Selection::write_masked(const AnyArray& values) const {

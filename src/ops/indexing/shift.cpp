@@ -8,6 +8,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
 #include "kiln/manipulation.hpp"
@@ -162,6 +163,12 @@ std::int64_t wrapped(std::int64_t shift, std::int64_t extent) {
 Handle roll_axes(Handle array, const Shape& shifts) {
   static const schedule::FunctionFamily<Variant> functions(build_roll);
   const Shape shape = graph::shape_of(array);
+  if (const DType type = graph::type_of(array); graph::is_wide(type, shape)) {
+    Shape longer = shifts;
+    longer.push_back(0);
+    return graph::view(roll_axes(graph::as_words(std::move(array)), longer),
+                       row_major_layout(type, shape));
+  }
   Shift shift(std::move(array), shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shifts[axis] == 0) continue;
