@@ -127,6 +127,7 @@ void race_products(const Options& options) {
   race<float>(options, "matmul_f32_transposed_1024", {1, 1024, 1024, 1024, true});
   race<float>(options, "matmul_f32_vector_4096", {1, 4096, 1, 4096});
   race<float>(options, "matmul_f32_256_of_64", {256, 64, 64, 64});
+  race<float>(options, "matmul_f32_2048_of_32", {2048, 32, 32, 32});
   race<float>(options, "matmul_f32_16384_of_8", {16384, 8, 8, 8});
   race<float>(options, "matmul_f32_262144_of_3", {262144, 3, 3, 3});
 }

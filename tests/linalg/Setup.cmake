@@ -38,3 +38,12 @@ if(TARGET pca)
       "device: +${device} .*variances: +179\\.00693 163\\.71775 141\\.78844 101\\.10038 69\\.51317\n")
   endforeach()
 endif()
+
+# The tiled kernel, in the smallest groups and under Oclgrind's checks.
+if(TARGET kiln_backend_opencl)
+  kiln_add_subset(opencl_small_tiles linalg Matmul.MultipliesIntegers* ${least_device})
+  add_dependencies(kiln_linalg_tests kiln_least_device)
+  if(KILN_OCLGRIND)
+    kiln_add_subset(oclgrind_tiles linalg Matmul.MultipliesIntegers* ${strict})
+  endif()
+endif()

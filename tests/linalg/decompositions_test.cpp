@@ -269,6 +269,11 @@ TEST_F(SystemsOnCpu, RefuseShapesThatDoNotFit) {
   KILN_EXPECT_ERROR(linalg::solve(eye<float>(1), array(1.F)), ShapeError, "not ()");
 }
 
+TEST_F(SystemsOnCpu, RefuseWorkArraysBeyond32Bits) {
+  KILN_EXPECT_ERROR(linalg::eigh(zeros<float>({32768, 32768})), ShapeError,
+                    "eigh: matrices of 32768 by 32768 are too large for OpenBLAS");
+}
+
 TEST_F(SystemsOnCpu, SayWhenTheirLibraryIsOff) {
   const WithoutLibrary off("openblas");
   KILN_EXPECT_ERROR(linalg::det(eye<float>(2)), DeviceError,

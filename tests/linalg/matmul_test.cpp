@@ -36,16 +36,17 @@ TEST_P(Matmul, DropsTheAxesOfVectors) {
 }
 
 TEST_P(Matmul, BroadcastsBatches) {
-  const auto left = whole_numbers({2, 1, 9, 11}, DType::float32);
-  const auto right = whole_numbers({3, 11, 10}, DType::float32, 2);
+  const auto left = whole_numbers({2, 1, 33, 11}, DType::float32);
+  const auto right = whole_numbers({3, 11, 34}, DType::float32, 2);
   EXPECT_TRUE(multiplies(left, right));
   EXPECT_TRUE(multiplies(left, right(0)));
   EXPECT_TRUE(multiplies(left(0, 0), right));
 }
 
 TEST_P(Matmul, MultipliesIntegersAcrossTiles) {
-  EXPECT_TRUE(multiplies(whole_numbers({2, 70, 37}, DType::int32),
-                         whole_numbers({2, 37, 67}, DType::int32, 2)));
+  const auto left = whole_numbers({2, 70, 37}, DType::int32);
+  const auto right = whole_numbers({2, 67, 37}, DType::int32, 2);
+  EXPECT_TRUE(agree(matmul(left, matrix_transpose(right)), times(left, adjoint(right))));
 }
 
 TEST_P(Matmul, ManyTinyMatricesAreOneFusedKernel) {
@@ -125,7 +126,8 @@ AnyArray random_view(const Shape& shape, DType type, std::mt19937& random) {
   return broadcast_to(view, shape);
 }
 
-void multiply_random_views(int trials) {
+/// Some of the matrices are vectors, and the others have about this many rows and columns.
+void multiply_random_views(int trials, int side) {
   std::mt19937 random(7);
   const auto pick = [&](std::initializer_list<int> list) {
     return list.begin()[random() % list.size()];
@@ -134,25 +136,25 @@ void multiply_random_views(int trials) {
     const int outer = pick({1, 1, 2});
     const int inner = pick({1, 3});
     const int depth = pick({2, 17, 35});
-    const auto left =
-        random_view({outer, pick({1, inner}), pick({1, 9, 13}), depth}, DType::float64, random);
-    const auto right =
-        random_view({pick({1, outer}), inner, depth, pick({1, 10, 12})}, DType::float64, random);
+    const auto left = random_view({outer, pick({1, inner}), pick({1, side, side + 4}), depth},
+                                  DType::float64, random);
+    const auto right = random_view({pick({1, outer}), inner, depth, pick({1, side + 1, side + 3})},
+                                   DType::float64, random);
     ASSERT_TRUE(multiplies(left, right));
   }
 }
 
-TEST_F(MatmulOnCpu, TakesAnyStrides) { multiply_random_views(80); }
+TEST_F(MatmulOnCpu, TakesAnyStrides) { multiply_random_views(80, 9); }
 
 TEST_F(MatmulOnCpu, TakesAnyStridesWithoutTheLibrary) {
   const WithoutLibrary off("openblas");
-  multiply_random_views(40);
+  multiply_random_views(25, 33);
 }
 
 TEST_F(MatmulOnCpu, TakesMisalignedElements) {
-  const auto bytes = zeros<std::uint8_t>({20, 83});
-  auto matrix = reinterpret<float>(bytes(slice(), slice(1, 81)));
-  matrix.assign(whole_numbers({20, 20}, DType::float32));
+  const auto bytes = zeros<std::uint8_t>({40, 163});
+  auto matrix = reinterpret<float>(bytes(slice(), slice(1, 161)));
+  matrix.assign(whole_numbers({40, 40}, DType::float32));
   EXPECT_TRUE(multiplies(matrix, matrix));
   const WithoutLibrary off("openblas");
   EXPECT_TRUE(multiplies(matrix, matrix));
@@ -162,11 +164,19 @@ TEST_F(MatmulOnCpu, OwnKernelTakesEveryKindOfType) {
   const WithoutLibrary off("openblas");
   for (const DType type : {DType::bool_, DType::int8, DType::uint16, DType::int64, DType::float16,
                            DType::float32, DType::complex64, DType::complex128}) {
-    const auto left = whole_numbers({67, 141}, type);
-    const auto right = whole_numbers({141, 70}, type, 2);
+    const auto left = whole_numbers({165, 9}, type);
+    const auto right = whole_numbers({9, 135}, type, 2);
     // Converting the exact product wraps an integer, and tells whether a bool is true.
     EXPECT_TRUE(agree(matmul(left, right), to_array(times(left, right), type))) << type;
   }
+}
+
+TEST_F(MatmulOnCpu, OwnKernelSumsInBlocks) {
+  const WithoutLibrary off("openblas");
+  const auto tenths = broadcast_to(array<float>({0.1F}), {33, 50'001});
+  const auto product = matmul(tenths, broadcast_to(array<float>({1}), {50'001, 33}));
+  // One running sum would be off by more than 1.
+  EXPECT_NEAR(product(32, 32).item(), 5000.1, 0.05);
 }
 
 TEST_F(MatmulOnCpu, PromotesTypes) {

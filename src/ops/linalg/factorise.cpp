@@ -106,24 +106,6 @@ Statuses run_through_host(library::LinearAlgebra& vendor, Factorisation task,
   return statuses;
 }
 
-Statuses run(std::string_view operation, const Factors& factors, const Factorisation& task) {
-  std::vector<Binding> bindings = bindings_of(task.routine, factors);
-  library::LinearAlgebra* const own =
-      find_factoriser(factors.matrix.device().internal(), task.routine);
-  library::LinearAlgebra& vendor = own != nullptr ? *own : host_factoriser(operation);
-  if (!vendor.can_factorise(task)) {
-    fail<ShapeError>("{}: matrices of {} by {} are too large for {}, whose sizes have 32 bits",
-                     operation, task.rows, task.columns, vendor.detail());
-  }
-  try {
-    return own != nullptr ? run_on_device(vendor, task, std::move(bindings))
-                          : run_through_host(vendor, task, bindings);
-  } catch (const std::bad_alloc&) {
-    fail<OutOfMemory>("{}: the host has no room to factorise matrices of {} by {}", operation,
-                      task.rows, task.columns);
-  }
-}
-
 /// "the matrix at index (1, 2) of the batch", from its position in the array that was factorised.
 std::string name_matrix(std::int64_t position, const Shape& factorised, const Shape& batch) {
   if (batch.empty()) return "the matrix";
@@ -143,6 +125,26 @@ void check_finite(std::string_view operation, const AnyArray& matrices, const Sh
   if (fault == is_finite.end()) return;
   fail<LinAlgError>("{}: {} holds NaN or infinity", operation,
                     name_matrix(fault - is_finite.begin(), matrices.shape(), batch));
+}
+
+Statuses run(std::string_view operation, const Factors& factors, const Factorisation& task,
+             const Shape& batch) {
+  std::vector<Binding> bindings = bindings_of(task.routine, factors);
+  library::LinearAlgebra* const own =
+      find_factoriser(factors.matrix.device().internal(), task.routine);
+  library::LinearAlgebra& vendor = own != nullptr ? *own : host_factoriser(operation);
+  if (!vendor.can_factorise(task)) {
+    fail<ShapeError>("{}: matrices of {} by {} are too large for {}, whose sizes have 32 bits",
+                     operation, task.rows, task.columns, vendor.detail());
+  }
+  if (iterates(task.routine)) check_finite(operation, factors.matrix, batch);
+  try {
+    return own != nullptr ? run_on_device(vendor, task, std::move(bindings))
+                          : run_through_host(vendor, task, bindings);
+  } catch (const std::bad_alloc&) {
+    fail<OutOfMemory>("{}: the host has no room to factorise matrices of {} by {}", operation,
+                      task.rows, task.columns);
+  }
 }
 
 [[noreturn]] void fail_with(std::string_view operation, Routine routine, std::int32_t status,
@@ -166,8 +168,7 @@ void check_finite(std::string_view operation, const AnyArray& matrices, const Sh
 void factorise(std::string_view operation, Routine routine, const Factors& factors,
                const Shape& batch) {
   if (factors.matrix.size() == 0) return;
-  if (iterates(routine)) check_finite(operation, factors.matrix, batch);
-  const Statuses statuses = run(operation, factors, describe(routine, factors));
+  const Statuses statuses = run(operation, factors, describe(routine, factors), batch);
   // A determinant of zero is an answer.
   const auto fault = std::ranges::find_if(statuses, [&](std::int32_t status) {
     return routine == Routine::lu ? status < 0 : status != 0;

@@ -2,6 +2,7 @@
 #include "ops/linalg/multiply.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "kiln/manipulation.hpp"
@@ -10,15 +11,29 @@
 namespace kiln::ops {
 namespace {
 
-/// Whether the product does so little for each element that it moves, or so little in all, that
-/// fusing with its neighbours gains more than blocking would.
-bool is_light(std::int64_t rows, std::int64_t columns, std::int64_t depth) {
-  constexpr std::int64_t few_terms = 16;
-  constexpr std::int64_t small_extent = 8;
-  const bool is_dot = rows == 1 && columns == 1;
-  return depth == 1 || is_dot || std::min(rows, columns) * depth <= few_terms ||
-         std::max({rows, columns, depth}) <= small_extent;
-}
+/// The extents of a product, on which the best way to compute it depends.
+struct Size {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t depth;
+
+  /// It does so little for each element that it moves, or so little in all, that fusing with its
+  /// neighbours gains more than blocking would.
+  bool is_light() const {
+    const bool is_dot = rows == 1 && columns == 1;
+    return depth == 1 || is_dot || std::min(rows, columns) * depth <= 16 ||
+           std::max({rows, columns, depth}) <= 8;
+  }
+
+  /// It would leave most of a tile empty.
+  bool is_narrow() const {
+    const auto is_short = [](std::int64_t extent) { return extent <= 32; };
+    return depth <= 4 || std::ranges::count_if(std::array{rows, columns, depth}, is_short) >= 2;
+  }
+};
+
+/// On a CPU, a fused narrow product beats OpenBLAS, and from this many terms repays compiling.
+constexpr double many_terms = 1 << 18;
 
 /// Without the batch's axes of extent 1, which leaves room for one more in an array of full rank.
 AnyArray compact(AnyArray x, const Shape& batch) {
@@ -61,11 +76,16 @@ AnyArray multiply_matrices(AnyArray left, AnyArray right) {
   // A batch against one matrix is as good as one tall matrix.
   const std::int64_t height =
       element_count(right_batch) == 1 ? element_count(left_batch) * rows : rows;
-  if (is_light(height, columns, depth)) {
+  const Size size{height, columns, depth};
+  const double terms = static_cast<double>(element_count(shape)) * static_cast<double>(depth);
+  const bool is_on_cpu = left.device().internal().target().is_cpu();
+  if (size.is_light() || (size.is_narrow() && is_on_cpu && terms >= many_terms)) {
     return multiply_lazily(std::move(left), std::move(right), shape);
   }
   if (auto result = multiply_with_library(left, right, shape)) return std::move(*result);
-  if (height == 1 || columns == 1) return multiply_lazily(std::move(left), std::move(right), shape);
+  if (height == 1 || columns == 1 || size.is_narrow()) {
+    return multiply_lazily(std::move(left), std::move(right), shape);
+  }
   if (is_half(type)) {
     return converted(multiply_matrices(converted(std::move(left), DType::float32),
                                        converted(std::move(right), DType::float32)),

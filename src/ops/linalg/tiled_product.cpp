@@ -47,10 +47,11 @@ Tiling choose_tiling(const runtime::Device& device, DType type) {
   const codegen::Target& target = device.target();
   const int bytes = itemsize(sum_type(type));
   if (target.is_cpu()) {
-    // The sums fill most of the vector registers, and the slabs a part of the second cache.
+    // A sixth row of sums would spill one from the registers. The slabs fit the second cache.
     const int lanes = target.vector_bytes / itemsize(real_type(sum_type(type)));
-    const int item_rows = (is_complex(type) ? 2 : 6) * (target.vector_bytes == 64 ? 2 : 1);
-    return {96 / item_rows, 64 / lanes, lanes, item_rows, 2, 1024 / bytes, 64 / bytes};
+    const int registers = target.vector_bytes == 64 ? 32 : 16;
+    const int item_rows = (is_complex(type) ? 2 : 5) * registers / 16;
+    return {512 / registers, 64 / lanes, lanes, item_rows, 2, 1024 / bytes, 64 / bytes};
   }
   Tiling tiling{16, 1, 16, 4, 4, 16, 1};
   while (tiling.down * tiling.lanes > trace::group_size_limit(device)) {
