@@ -69,7 +69,7 @@ class Adapter {
       return value;
     } else if constexpr (Described<T>) {
       return of_parts<std::tuple>(tie_members(value, members_of<T>));
-    } else if constexpr (is_tuple<T> || is_optional<T> || is_variant<T>) {
+    } else if constexpr (TupleOrPair<T> || is_optional<T> || is_variant<T>) {
       return of_holder(value);
     } else {
       return value;

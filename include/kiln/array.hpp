@@ -93,8 +93,11 @@ class ArrayMembers : public StorageMembers<Self> {
 }  // namespace detail
 
 /// An array of `T`. It converts to `AnyArray`, and never to an array of another type.
-template <Element T>
+template <class T>
 class Array : public detail::ArrayMembers<Array<T>> {
+  // Were this a constraint, Clang would not say why a function that returns the array is refused.
+  static_assert(Element<T>, "arrays cannot hold this type");
+
  public:
   using value_type = T;
 

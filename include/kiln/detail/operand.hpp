@@ -12,7 +12,7 @@
 namespace kiln {
 
 class AnyArray;
-template <Element T>
+template <class T>
 class Array;
 
 namespace detail {

@@ -28,12 +28,13 @@ using ItemOf = std::iter_value_t<decltype(std::begin(std::declval<const T&>()))>
 template <class T>
 concept Mapping = Sequence<T> && requires { typename T::mapped_type; };
 
-template <class T>
-inline constexpr bool is_tuple = false;
 template <class... Parts>
-inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
+void match_tuple(const std::tuple<Parts...>& parts);
 template <class First, class Second>
-inline constexpr bool is_tuple<std::pair<First, Second>> = true;
+void match_tuple(const std::pair<First, Second>& parts);
+
+template <class T>
+concept TupleOrPair = requires(const T& parts) { detail::match_tuple(parts); };
 
 /// References to the members that `KILN_STRUCT` lists.
 template <class Struct, auto... Pointers>
@@ -89,7 +90,7 @@ void for_each_array(T& value, const Visit& visit) {
     return;
   } else if constexpr (Described<Plain>) {
     std::apply(each, tie_members(value, members_of<Plain>));
-  } else if constexpr (is_tuple<Plain>) {
+  } else if constexpr (TupleOrPair<Plain>) {
     std::apply(each, value);
   } else if constexpr (is_variant<Plain>) {
     std::visit(each, value);
