@@ -51,11 +51,9 @@ struct DeviceView {
   }
 
   /// The same elements as `const`, for a kernel that only reads them.
-  template <class Const>
-  KILN_HOST_DEVICE operator DeviceView<const Const, Rank>() const {
-    const Const* const first = data;
-    static_assert(sizeof(Const) == sizeof(T), "only const can be added");
-    DeviceView<const Const, Rank> view{first, {}, {}};
+  template <class U>
+  KILN_HOST_DEVICE operator DeviceView<const U, Rank>() const {
+    DeviceView<const U, Rank> view{data, {}, {}};
     for (int axis = 0; axis < Rank; ++axis) {
       view.shape[axis] = shape[axis];
       view.strides[axis] = strides[axis];

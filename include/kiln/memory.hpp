@@ -64,6 +64,8 @@ namespace untyped {
 
 KILN_API Handle wrap(Address first, DType type, const Shape& shape, const Strides& strides,
                      const WrapTerms& terms);
+KILN_API Handle wrap_buffer(void* buffer, std::int64_t offset, DType type, const Shape& shape,
+                            const Strides& strides, const WrapTerms& terms);
 KILN_API Handle wrap_host(const HostLayout& view, const WrapTerms& terms);
 
 }  // namespace untyped
@@ -98,6 +100,16 @@ inline AnyArray wrap(DevicePtr<void> first, const Shape& shape, DType type,
   return AnyArray(detail::untyped::wrap(
       first.internal(), type, shape, options.strides,
       {options.deleter.bound_to(first), {options.device, {}, options.access}}));
+}
+
+/// An array over a `cl_mem` of the default device's context, or of `options.device`'s. The offset,
+/// in bytes, is that of the element whose indices are all 0. A deleter is given the `cl_mem`.
+template <Element T>
+Array<T> wrap_buffer(void* buffer, detail::Integer offset, const Shape& shape,
+                     const WrapOptions<void>& options = {}) {
+  return Array<T>(detail::untyped::wrap_buffer(
+      buffer, offset, dtype_of<T>, shape, options.strides,
+      {options.deleter.bound_to(DevicePtr<void>(buffer)), {options.device, {}, options.access}}));
 }
 
 /// An array over the host's memory, which the device reads and writes itself: directly if it can

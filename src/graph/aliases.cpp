@@ -23,18 +23,27 @@ int width_of(const Node& storage) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(storage.bytes())));
 }
 
+void set_address(Node& storage, std::uintptr_t buffer_start) {
+  const std::uintptr_t address = buffer_start + static_cast<std::uintptr_t>(storage.origin);
+  if (address == storage.known_address) return;
+  if (storage.known_address != 0) forget_address(storage);
+  known()[width_of(storage)].emplace(address, &storage);
+  storage.known_address = address;
+}
+
 }  // namespace
 
 void learn_address(Node& storage) {
   const runtime::Buffer& buffer = *storage.buffer;
   const std::uintptr_t start =
       buffer.host_address() != 0 ? buffer.host_address() : buffer.address();
-  if (start == 0 || storage.bytes() == 0) return;
-  const std::uintptr_t address = start + static_cast<std::uintptr_t>(storage.origin);
-  if (address == storage.known_address) return;
-  if (storage.known_address != 0) forget_address(storage);
-  known()[width_of(storage)].emplace(address, &storage);
-  storage.known_address = address;
+  if (start != 0 && storage.bytes() > 0) set_address(storage, start);
+}
+
+void learn_handle(Node& storage, const void* handle) {
+  // A terabyte for each. Handles that get the same one only seem to alias, which is safe.
+  const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(handle) / 16 % (1U << 20U);
+  set_address(storage, std::uintptr_t{1} << 60U | number << 40U);
 }
 
 void forget_address(Node& storage) noexcept {

@@ -12,6 +12,8 @@ namespace kiln::graph {
 /// Sets the `known_address` of a storage that is in memory, if it has one. That is the host's where
 /// the host sees it, since those are the same on every device.
 void learn_address(Node& storage);
+/// For memory that is known only by a driver's handle. It gets an address that no real memory has.
+void learn_handle(Node& storage, const void* handle);
 void forget_address(Node& storage) noexcept;
 
 /// Those with a byte in the range.

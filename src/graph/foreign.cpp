@@ -27,8 +27,12 @@ Handle adopt(Foreign memory, const Layout& layout) {
   node.ownership = memory.has_deleter ? Ownership::given : Ownership::borrowed;
   node.origin = memory.start.offset;
   node.buffer = std::move(memory.start.buffer);
-  learn_address_of(storage);
-  await_other_devices(storage);
+  {
+    Lock lock = lock_graph();
+    if (memory.handle != nullptr) learn_handle(node, memory.handle);
+    learn_address(node);
+    await_other_devices(lock, node);
+  }
   return view(std::move(storage), layout, memory.is_constant || may_repeat_bytes(layout));
 }
 

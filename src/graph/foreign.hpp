@@ -17,6 +17,7 @@ struct Foreign {
   Access access = Access::read_write;
   bool is_constant = false;  ///< Not even a copy may write it.
   bool has_deleter = false;
+  const void* handle = nullptr;  ///< The `cl_mem`, if it has no address.
 };
 
 /// An array over foreign memory. The layout has elements, of which the lowest is at offset 0.

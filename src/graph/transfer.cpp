@@ -127,6 +127,16 @@ bool suits_a_kernel(const Layout& host) {
          is_row_major(simplified({host, host}, Side::source).source);
 }
 
+/// Within a device. Drivers may take pitched rows one by one there, so those are left to a kernel,
+/// unless they cross the bus or are a few for the CPU.
+bool suits_the_driver(const Handle& destination, const Handle& source) {
+  if (!is_ready(source)) return false;
+  const auto found = find_rectangle({layout_of(destination), layout_of(source)});
+  if (!found || found->rows.count == 1) return found.has_value();
+  if (device_of(source).description().is_immediate) return found->rows.count <= few_rows;
+  return (memory_of(destination) == Memory::host) != (memory_of(source) == Memory::host);
+}
+
 }  // namespace
 
 void copy_elements(const Handle& destination, Handle source) {
@@ -134,7 +144,7 @@ void copy_elements(const Handle& destination, Handle source) {
   if (bytes_of(layout) == 0) return;
   const bool is_local = &device_of(destination) == &device_of(source);
   const bool overlaps = may_alias(destination, source);
-  if (is_local && (overlaps || !is_ready(source) || !find_rectangle({layout, layout_of(source)}))) {
+  if (is_local && (overlaps || !suits_the_driver(destination, source))) {
     write_unchecked(destination, std::move(source));
     return;
   }

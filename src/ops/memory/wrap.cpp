@@ -22,13 +22,13 @@ class Wrapping {
     }
     ops::check_aligned(operation, first, layout_, "wrap its bytes, and reinterpret them");
     const ByteRange range = byte_range(layout_);
-    lowest_ = static_cast<const std::byte*>(first) + range.begin;
+    lowest_ = reinterpret_cast<std::uintptr_t>(first) + static_cast<std::uintptr_t>(range.begin);
     bytes_ = range.end - range.begin;
     layout_.offset = -range.begin;
   }
 
   /// The span of the elements.
-  const void* lowest() const { return lowest_; }
+  const void* lowest() const { return reinterpret_cast<const void*>(lowest_); }
   std::int64_t bytes() const { return bytes_; }
 
   runtime::Loan loan() const {
@@ -41,11 +41,11 @@ class Wrapping {
             terms_.is_constant};
   }
 
-  Handle finish(runtime::Position start, Memory kind) const {
+  Handle finish(runtime::Position start, Memory kind, const void* handle = nullptr) const {
     ops::check_support(operation_, layout_.type, start.buffer->device());
     const bool has_deleter = static_cast<bool>(terms_.deleter);
-    Handle array =
-        graph::adopt({std::move(start), kind, access_, terms_.is_constant, has_deleter}, layout_);
+    Handle array = graph::adopt(
+        {std::move(start), kind, access_, terms_.is_constant, has_deleter, handle}, layout_);
     *deleter_ = terms_.deleter;
     return array;
   }
@@ -64,7 +64,7 @@ class Wrapping {
   Layout layout_;
   const WrapTerms& terms_;
   Access access_;
-  const void* lowest_ = nullptr;
+  std::uintptr_t lowest_ = 0;
   std::int64_t bytes_ = 0;
   std::shared_ptr<std::function<void()>> deleter_ = std::make_shared<std::function<void()>>();
 };
@@ -95,6 +95,23 @@ Handle wrap(Address first, DType type, const Shape& shape, const Strides& stride
       runtime::wrap("wrap", {call.lowest(), first.allocation}, call.bytes(), call.loan());
   const Memory kind = start.buffer->kind();
   return call.finish(std::move(start), kind);
+}
+
+Handle wrap_buffer(void* buffer, std::int64_t offset, DType type, const Shape& shape,
+                   const Strides& strides, const WrapTerms& terms) {
+  const Layout layout = ops::given_layout("wrap_buffer", buffer, type, shape, strides);
+  const ByteRange range = byte_range(layout);
+  if (offset < -range.begin || offset > INT64_MAX - range.end) {
+    fail<ValueError>("wrap_buffer: shape {} with strides {} at offset {} leaves the buffer", shape,
+                     layout.strides, offset);
+  }
+  // A buffer starts on a boundary that suits every type, so an offset can stand for an address.
+  const Wrapping call("wrap_buffer", reinterpret_cast<const void*>(offset), layout, terms);
+  if (call.bytes() == 0) return call.finish_empty(Memory::device);
+  runtime::Position start =
+      runtime::wrap_buffer("wrap_buffer", buffer, offset + range.end, call.loan());
+  start.offset += offset + range.begin;
+  return call.finish(std::move(start), Memory::device, buffer);
 }
 
 Handle wrap_host(const HostLayout& view, const WrapTerms& terms) {
