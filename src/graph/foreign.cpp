@@ -72,6 +72,11 @@ std::byte* expose_to_host(std::string_view operation, const Handle& array) {
   return start + storage.origin;
 }
 
+int start_alignment(const Handle& array) {
+  const Node& storage = *array.node();
+  return storage.is_foreign() ? storage.buffer->alignment(storage.origin) : 64;
+}
+
 StorageState state_of(const Handle& array) {
   const Node& storage = *array.node();
   const Lock lock = lock_graph();

@@ -38,6 +38,10 @@ std::byte* expose_to_host(std::string_view operation, const Handle& array);
 /// bytes.
 void await_other_devices(const Handle& array);
 
+/// A power of two, up to 64, that divides the address from which the array's layout counts. Only
+/// for foreign memory is it less than 64.
+int start_alignment(const Handle& array);
+
 struct StorageState {
   int handles = 0;
   std::int64_t bytes = 0;
