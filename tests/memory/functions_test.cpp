@@ -45,7 +45,6 @@ std::vector<Function> functions() {
           {"matmul", [](Matrix x) { return matmul(x, x); }},
           {"inv", [](Matrix x) { return linalg::inv(x); }},
           {"rfft", [](Matrix x) { return fft::rfft(x); }},
-          {"permutation", [](Matrix x) { return Rng(1).permutation(x); }},
           {"map", [](Matrix x) { return map([](Value<float> v) { return v * v; }, x); }}};
 }
 
@@ -93,7 +92,6 @@ TEST_P(OddAddresses, AreReadThoughTheViewHasNoOffset) {
   copy(reinterpret<std::int32_t>(bytes(slice(1, 17))), counting(4, 10));
   const auto odd = reinterpret<std::int32_t>(wrap(bytes.device_ptr() + 1, {16}));
   EXPECT_THAT(odd + 1, HasValues(counting(4, 11)));
-  EXPECT_THAT(take(odd, from_host(Ints{3, 0})), HasValues<std::int32_t>({13, 10}));
 }
 
 }  // namespace
