@@ -35,7 +35,6 @@ class Buffer {
   /// The bytes of the block.
   std::int64_t capacity() const { return capacity_; }
   backend::Block& block() const { return *block_; }
-  backend::Block* memory() const { return block_.get(); }
 
   bool is_foreign() const { return size_class_ < 0; }
   /// False for foreign memory that was lent only to be read.
