@@ -18,8 +18,8 @@ struct Order {
 /// An `Order` within a kernel.
 struct Keys {
   Value flip;
-  Value infinity;
-  bool is_floating;
+  Value infinity = {};
+  bool is_floating = false;
 
   DType type() const { return flip.type(); }
   /// Every NaN has this key.

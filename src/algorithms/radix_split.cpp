@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "algorithms/distribute.hpp"
 #include "algorithms/scan.hpp"
 #include "algorithms/sort_methods.hpp"
 #include "core/arithmetic.hpp"
@@ -64,39 +65,56 @@ void draw_tables(Work work, View source, View scales, View tables, Value length,
   });
 }
 
-struct Pass {
-  bool is_floating;
-  bool moves;
-  bool has_positions;
+/// The elements of a row that one group takes, and its entries in an array that goes by chunk, then
+/// by bucket, then by row.
+struct Chunk {
+  Chunk(Work work, Value length, Value buckets, Value chunks)
+      : row(work.group_id() / chunks), stride(chunks) {
+    const Value number = work.group_id() % chunks;
+    const Value size = (length + chunks - 1) / chunks;
+    first = row * length;
+    begin = first + number * size;
+    end = minimum(begin + size, first + length);
+    first_entry = row * buckets * chunks + number;
+  }
+
+  Value entry(Value bucket) const { return first_entry + bucket * stride; }
+
+  Value row;
+  Value stride;
+  Value first;  ///< Of the row.
+  Value begin;
+  Value end;
+  Value first_entry;
 };
 
-/// One group counts one chunk by bucket; or, given the scan of the counts, moves its elements.
-/// `tallies` goes by chunk, then by bucket, then by row.
-void visit_chunks(Work work, View source, View scales, View tables, View tallies, View values,
-                  View positions, Value length, Value buckets, Value chunks, Value flip,
-                  Value infinity, Pass pass) {
-  const Keys key{flip, infinity, pass.is_floating};
-  const Value row = work.group_id() / chunks;
-  const Value chunk = work.group_id() % chunks;
-  const Value chunk_length = (length + chunks - 1) / chunks;
-  const Value first = row * length;
-  const Value begin = first + chunk * chunk_length;
-  const Scale scale{scales(row, 0), scales(row, 1)};
-  const auto tally = [&](Value bucket) {
-    return tallies[(row * buckets + bucket) * chunks + chunk];
-  };
-
-  const View cursors = local_array(DType::int64, {most_buckets});
-  for_(0, buckets, [&](Value bucket) { cursors[bucket] = pass.moves ? Value(tally(bucket)) : 0; });
-  for_(begin, minimum(begin + chunk_length, first + length), [&](Value position) {
-    const Value bits = source[position];
-    const Value bucket = tables(row, scale.bin(key(bits)));
-    const Value place = cursors[bucket];
-    cursors[bucket] = place + 1;
-    if (pass.moves) values[place] = bits;
-    if (pass.has_positions) positions[place] = position - first;
+void label_chunks(Work work, View source, View scales, View tables, View labels, View counts,
+                  Value length, Value buckets, Value chunks, Value flip, Value infinity,
+                  bool is_floating) {
+  const Keys key{flip, infinity, is_floating};
+  const Chunk chunk(work, length, buckets, chunks);
+  const Scale scale{scales(chunk.row, 0), scales(chunk.row, 1)};
+  const View tallies = local_array(DType::int64, {most_buckets});
+  for_(0, buckets, [&](Value bucket) { tallies[bucket] = 0; });
+  for_unrolled(chunk.begin, chunk.end, [&](Value position) {
+    const Value bucket = tables(chunk.row, scale.bin(key(source[position])));
+    labels[position] = bucket;
+    tallies[bucket] += 1;
   });
-  if (!pass.moves) for_(0, buckets, [&](Value bucket) { tally(bucket) = cursors[bucket]; });
+  for_(0, buckets, [&](Value bucket) { counts[chunk.entry(bucket)] = tallies[bucket]; });
+}
+
+void move_chunks(Work work, View source, View labels, View starts, View values, View positions,
+                 Value length, Value buckets, Value chunks, bool has_positions) {
+  const Chunk chunk(work, length, buckets, chunks);
+  const View cursors = local_array(DType::int64, {most_buckets});
+  for_(0, buckets, [&](Value bucket) { cursors[bucket] = starts[chunk.entry(bucket)]; });
+  distribute(
+      chunk.begin, chunk.end, [&](Value k) { return cursors[labels[k]]; },
+      [&](Value k, Value place) {
+        values[place] = source[k];
+        if (has_positions) positions[place] = k - chunk.first;
+      });
 }
 
 }  // namespace
@@ -110,16 +128,15 @@ Buckets split_rows(const SortJob& job) {
   launch<draw_tables>("sort", {job.rows, 1}, in(job.source), out(scales), out(tables), job.length,
                       buckets, order.flip, order.infinity, order.is_floating);
 
-  const auto visit = [&](const Handle& tallies, bool moves) {
-    launch<visit_chunks>("sort", {job.rows * chunks, 1}, in(job.source), in(scales), in(tables),
-                         moves ? in(tallies) : out(tallies), out(job.values), out(job.positions),
-                         job.length, buckets, chunks, order.flip, order.infinity,
-                         Pass{order.is_floating, moves, moves && job.has_positions()});
-  };
+  const Handle labels = scratch(DType::uint8, {job.rows * job.length}, job.source);
   Handle counts = scratch(DType::int64, {job.rows * buckets * chunks}, job.source);
-  visit(counts, false);
+  launch<label_chunks>("sort", {job.rows * chunks, 1}, in(job.source), in(scales), in(tables),
+                       out(labels), out(counts), job.length, buckets, chunks, order.flip,
+                       order.infinity, order.is_floating);
   Handle starts = scan(std::move(counts), 0, DType::int64, ir::Op::add, true);
-  visit(starts, true);
+  launch<move_chunks>("sort", {job.rows * chunks, 1}, in(job.source), in(labels), in(starts),
+                      out(job.values), out(job.positions), job.length, buckets, chunks,
+                      job.has_positions());
   return {std::move(starts), chunks, job.rows * buckets};
 }
 

@@ -40,10 +40,12 @@ Sorted sort_rows(Handle array, SortRequest request) {
                     bits_of(dense(canonical(std::move(array)), {size})),
                     bits_of(dense(sorted.values, {size})),
                     dense(sorted.positions, {size_of(sorted.positions)})};
-  if (target_of(job.source).is_cpu()) {
-    radix_sort(job);
-  } else {
+  if (!target_of(job.source).is_cpu()) {
     merge_sort(job);
+  } else if (job.length <= longest_ranked_row(type)) {
+    rank_sort(job);
+  } else {
+    radix_sort(job);
   }
   return sorted;
 }

@@ -71,8 +71,8 @@ TEST_P(Sort, PutsNanLast) {
 }
 
 TEST_P(Sort, IsStableInShortRows) {
-  for (const std::int64_t length : {1, 2, 7, 8, 25, 100, 897})
-    expect_sorted(generate(2000 / length * length, awkward_float), length, length % 2 == 0);
+  for (const std::int64_t length : {1, 2, 7, 8, 25, 100, 130, 897})
+    expect_sorted(generate(2500 / length * length, awkward_float), length, length % 2 == 0);
 }
 
 TEST_P(Sort, IsStableInLongRows) {
@@ -123,7 +123,9 @@ void expect_every_bit_pattern_sorted() {
       std::memcpy(static_cast<void*>(&value), &bits, sizeof value);
       return value;
     });
-    for (const bool descending : {false, true}) expect_sorted(data, 1500, descending);
+    for (const bool descending : {false, true}) {
+      for (const std::int64_t length : {20, 1500}) expect_sorted(data, length, descending);
+    }
   };
   (check(Types{}), ...);
 }
