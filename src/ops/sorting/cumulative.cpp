@@ -1,10 +1,12 @@
-// Running sums, products and extremes.
+// Running sums, products and extremes, and scans with the user's operators.
 #include "kiln/cumulative.hpp"
 
 #include "algorithms/scan.hpp"
+#include "kiln/scan.hpp"
 #include "ops/call.hpp"
 #include "ops/scalar.hpp"
 #include "ops/sorting/axis.hpp"
+#include "trace/function.hpp"
 
 namespace kiln::ops {
 namespace {
@@ -44,6 +46,18 @@ Handle cumulative_max(const Operand& x, OptionalInteger axis) {
 
 Handle cumulative_min(const Operand& x, OptionalInteger axis) {
   return ops::accumulate(signatures::cumulative_min, ir::Op::minimum, x, axis);
+}
+
+Handle scan(const Combiner& combine, const Scalar& identity, const Operand& x, OptionalInteger axis,
+            ScanOptions options) {
+  const Handle& array = ops::peek("scan", x);
+  const DType type = graph::type_of(array);
+  const std::size_t along = ops::resolve_axis("scan", graph::shape_of(array), axis);
+  const Constant number = is_record(type) ? Constant{} : ops::to_constant("scan", identity, type);
+  const algorithms::Monoid monoid{type, trace::trace_combiner("scan", type, combine),
+                                  is_record(type) ? identity.record : number.words.data()};
+  return algorithms::scan(ops::take_with_axis("scan", x), along, type, monoid,
+                          options.include_initial ? monoid.identity : nullptr);
 }
 
 }  // namespace kiln::detail::untyped
