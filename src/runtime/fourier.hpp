@@ -39,7 +39,6 @@ struct Transform {
   Memory workspace;
 
   int real_bytes() const { return is_double ? 8 : 4; }
-  int input_bytes() const { return real_bytes() * (signal == Signal::real_input ? 1 : 2); }
 
   /// The number of transforms.
   std::int64_t count() const {

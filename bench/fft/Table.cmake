@@ -1,0 +1,5 @@
+if(TARGET kiln_library_fftw)
+  target_sources(kiln_bench PRIVATE fft/race_transforms.cpp)
+  target_include_directories(kiln_bench SYSTEM PRIVATE ${KILN_FFTW_INCLUDE_DIR})
+  target_link_libraries(kiln_bench PRIVATE ${KILN_fftw3f_threads_LIBRARY} ${KILN_fftw3f_LIBRARY})
+endif()
