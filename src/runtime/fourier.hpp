@@ -34,7 +34,7 @@ struct Transform {
   std::vector<Dimension> dimensions;  ///< At least one.
   std::vector<Dimension> batch;       ///< No two could be merged.
 
-  Memory input;
+  Memory input;   ///< Aligned to its elements' size.
   Memory output;  ///< Dense and newly allocated, as the workspace is.
   Memory workspace;
 

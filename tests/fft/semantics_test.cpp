@@ -6,10 +6,12 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "fft/reference.hpp"
 #include "kiln/kiln.hpp"
+#include "kiln/memory.hpp"
 
 namespace kiln::test {
 namespace {
@@ -75,6 +77,13 @@ TEST_F(FftMeaning, TakesEveryView) {
   for (const int start : {0, 1, 2})
     expect_transform(Transform::rfft, line(slice(start, start + 64)));
   expect_transform(Transform::fft, reinterpret<Single>(line(slice(1, 65))));
+}
+
+TEST_F(FftMeaning, TakesBorrowedMemoryAtAnOddAddress) {
+  std::vector<std::uint8_t> bytes(65);
+  auto x = reinterpret<Single>(wrap_host(std::span(bytes).subspan(1), {64}));
+  x.assign(noise({8}, DType::complex64));
+  expect_transform(Transform::fft, x);
 }
 
 TEST_F(FftMeaning, MinusOneIsTheDefaultLength) {

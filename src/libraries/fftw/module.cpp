@@ -166,7 +166,6 @@ class Fftw final : public library::Fourier {
 
   std::optional<std::int64_t> prepare(const library::Queue& /*queue*/,
                                       const Transform& transform) override {
-    if (!transform.input.is_aligned(transform.real_bytes())) return std::nullopt;
     if (transform.is_double ? double_.prepare(transform) : single_.prepare(transform)) return 0;
     return std::nullopt;
   }

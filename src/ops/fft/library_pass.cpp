@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/foreign.hpp"
 #include "ops/library_call.hpp"
 
 namespace kiln::ops {
@@ -72,6 +73,7 @@ bool accepts(const library::Fourier& vendor, const Layout& input, const FourierP
 
 std::optional<AnyArray> try_library(library::Fourier& vendor, const AnyArray& x,
                                     const FourierPass& pass) {
+  if (graph::start_alignment(x.handle()) < itemsize(x.dtype())) return std::nullopt;
   const Layout input = graph::layout_of(x.handle());
   const Layout output = output_of(input, pass);
   std::optional<Transform> transform = describe(input, output, pass);
