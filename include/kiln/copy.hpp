@@ -141,8 +141,21 @@ void copy(Destination&& destination, Source&& source) {
 }
 
 template <detail::CopyDestination Destination, detail::CopySource Source>
+  requires(!std::is_same_v<std::remove_cvref_t<Destination>, std::remove_cvref_t<Source>>)
 void copy(Destination&& destination, Source&& source, Converting /*tag*/) {
   detail::untyped::copy(destination, std::forward<Source>(source), true);
+}
+
+// Two sides of one class would match `std::copy` as well, unless these are more specialised.
+template <class Side>
+  requires detail::CopyDestination<Side&>
+void copy(Side& destination, const Side& source, Converting /*tag*/) {
+  detail::untyped::copy(destination, source, true);
+}
+template <class Side>
+  requires detail::CopyDestination<const Side&>
+void copy(const Side& destination, const Side& source, Converting /*tag*/) {
+  detail::untyped::copy(destination, source, true);
 }
 
 /// Copies `count` elements between positions in row-major order, whatever the two shapes. A range

@@ -126,6 +126,31 @@ TEST_P(Copy, AndEveryOtherWayOfReadingReportsABadIndex) {
   EXPECT_THAT(computed, HasValues(host));
 }
 
+TEST_F(CpuTest, ConvertingBetweenSidesOfOneClassIsNotTakenForStdCopy) {
+  using Complex = std::complex<float>;
+  auto a = zeros<Complex>({2});
+  const auto b = from_host(std::vector<Complex>{1, 2});
+  copy(a, b, converting);
+  copy(a(0), b(1), converting);
+  EXPECT_THAT(a, HasValues<Complex>({2, 2}));
+  Ints to(2);
+  Ints from = counting(2);
+  copy(to, from, converting);
+  EXPECT_EQ(to, from);
+}
+
+TEST_F(CpuTest, AskingForWriteAccessGivesAWritableCopy) {
+  const Ints host = counting(2);
+  const Placement writable{.access = Access::read_write};
+  auto spread = broadcast_to(from_host(host), {2, 2}).to(writable);
+  auto own = DeepCopier(writable)(wrap_host(host));
+  spread(0, 0) = 7;
+  own(0) = 8;
+  EXPECT_THAT(spread, HasValues<std::int32_t>({7, 1, 0, 1}));
+  EXPECT_THAT(own, HasValues<std::int32_t>({8, 1}));
+  EXPECT_EQ(host, counting(2));
+}
+
 TEST_F(CpuTest, HostViewsAreChecked) {
   Ints host(6);
   KILN_EXPECT_ERROR(host_view(host, {4, 2}), ShapeError, "takes 8 elements, and the range has 6");

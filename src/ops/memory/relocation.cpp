@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "graph/foreign.hpp"
+#include "graph/layout_pair.hpp"
 #include "graph/transfer.hpp"
 #include "kiln/memory.hpp"
 #include "ops/checks.hpp"
@@ -17,7 +18,12 @@ graph::Place destination_of(std::string_view operation, const Handle& array,
   return place;
 }
 
-bool is_at(const Handle& array, const graph::Place& place) {
+bool asks_to_write(const Placement& placement) {
+  return placement.access && placement.access != Access::read_only;
+}
+
+bool is_at(const Handle& array, const graph::Place& place, const Placement& asked) {
+  if (asks_to_write(asked) && graph::is_read_only(array)) return false;
   return &graph::device_of(array) == place.device && graph::memory_of(array) == place.memory &&
          graph::state_of(array).access == place.access;
 }
@@ -27,7 +33,7 @@ bool is_at(const Handle& array, const graph::Place& place) {
 Handle untyped::to(const Operand& array, const Placement& placement) {
   const Handle& source = ops::peek("to", array);
   const graph::Place place = destination_of("to", source, placement);
-  if (is_at(source, place)) return ops::take("to", array);
+  if (is_at(source, place, placement)) return ops::take("to", array);
   Handle result = graph::allocate(graph::type_of(source), graph::shape_of(source), place);
   graph::copy_elements(result, ops::take("to", array));
   return result;
@@ -52,7 +58,7 @@ Handle Relocator::operator()(const Handle& array) {
   if (!array) return {};
   const graph::Place place =
       destination_of(always_copies_ ? "deep_copy" : "adapt", array, placement_);
-  if (!always_copies_ && is_at(array, place)) return array;
+  if (!always_copies_ && is_at(array, place, placement_)) return array;
   auto& [original, copy] = copies_->by_storage[array.node()];
   if (!copy) {
     original = graph::storage_of(array);
@@ -60,7 +66,10 @@ Handle Relocator::operator()(const Handle& array) {
     graph::copy_elements(made, original);
     copy = std::move(made);
   }
-  return graph::view(copy, graph::layout_of(array), !graph::accepts_copies(array));
+  Layout layout = graph::layout_of(array);
+  const bool stays_frozen = !graph::accepts_copies(array) &&
+                            (!asks_to_write(placement_) || graph::may_repeat_bytes(layout));
+  return graph::view(copy, std::move(layout), stays_frozen);
 }
 
 }  // namespace kiln::detail
