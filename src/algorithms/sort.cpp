@@ -42,8 +42,8 @@ Sorted sort_rows(Handle array, SortRequest request) {
                     dense(sorted.positions, {size_of(sorted.positions)})};
   if (!target_of(job.source).is_cpu()) {
     merge_sort(job);
-  } else if (job.length <= longest_ranked_row(type)) {
-    rank_sort(job);
+  } else if (suits_network(job)) {
+    network_sort(job);
   } else {
     radix_sort(job);
   }

@@ -20,10 +20,9 @@ struct SortJob {
 /// For groups of many items: sorts tiles in local memory, and merges them in pairs.
 void merge_sort(const SortJob& job);
 
-/// For a CPU's lanes, and rows of at most `longest_ranked_row`: compares every pair in a row.
-void rank_sort(const SortJob& job);
-
-constexpr std::int64_t longest_ranked_row(DType type) { return itemsize(type) > 4 ? 64 : 128; }
+/// For a CPU's lanes, and many short rows: sorts them side by side, without a branch.
+void network_sort(const SortJob& job);
+bool suits_network(const SortJob& job);
 
 /// For groups of one item: cuts long rows into buckets that fit a cache, and sorts each by digits.
 void radix_sort(const SortJob& job);

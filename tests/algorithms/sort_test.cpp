@@ -71,7 +71,7 @@ TEST_P(Sort, PutsNanLast) {
 }
 
 TEST_P(Sort, IsStableInShortRows) {
-  for (const std::int64_t length : {1, 2, 7, 8, 25, 100, 130, 897})
+  for (const std::int64_t length : {1, 2, 7, 8, 25, 100, 256, 257, 897})
     expect_sorted(generate(2500 / length * length, awkward_float), length, length % 2 == 0);
 }
 
