@@ -24,10 +24,14 @@ std::int64_t misalignment(const void* address, std::int64_t boundary) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % boundary);
 }
 
-/// Steps of 25 lines in 64, near the golden section, keep any few successive blocks far apart.
+/// Steps of 25 lines in 63, near the golden section, keep any few successive blocks far apart. None
+/// starts a page: malloc's large blocks start 16 bytes in, and on AMD processors a copy that moves
+/// so little forward within the page is ten times slower.
 std::int64_t next_stagger() {
+  constexpr std::int64_t places = alias_period / cache_line - 1;
   static std::atomic<std::uint32_t> count = 0;
-  return count.fetch_add(1, std::memory_order_relaxed) * (25 * cache_line) % alias_period;
+  const std::int64_t number = count.fetch_add(1, std::memory_order_relaxed);
+  return (1 + number * 25 % places) * cache_line;
 }
 
 void* allocate_from_heap(std::int64_t bytes) {
