@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/foreign.hpp"
 #include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
@@ -154,7 +155,7 @@ Handle trusted_offsets(Handle indices, std::int64_t stride) {
 Handle aligned(Handle array) {
   const Layout layout = graph::layout_of(array);
   const int alignment = alignment_of(layout.type);
-  bool is_aligned = layout.offset % alignment == 0;
+  bool is_aligned = layout.offset % alignment == 0 && graph::start_alignment(array) >= alignment;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
     is_aligned = is_aligned && layout.strides[axis] % alignment == 0;
   return is_aligned ? std::move(array) : graph::copy(std::move(array), layout.type);

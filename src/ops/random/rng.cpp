@@ -100,7 +100,8 @@ detail::Handle Rng::shuffle(const detail::Handle& x, std::int64_t axis) {
   const std::size_t along = ops::resolve_axes("permutation", axis, shape.size())[0];
   const Device device = AnyArray(detail::Handle(x)).device();
   return ops::take_unchecked(
-      x, permutation(shape[along], {.device = device, .memory = Memory::device}).handle(), along);
+      x, permutation(shape[along], {.device = device, .memory = graph::memory_of(x)}).handle(),
+      along);
 }
 
 }  // namespace kiln
