@@ -18,11 +18,16 @@ int main(int argc, char** argv) try {
   for (const auto& [name, race] : bench::Table::all()) {
     if (std::ranges::count(tables, name) == 0) tables.push_back(name);
   }
+  std::vector<std::string> skipped;
   std::string device = "cpu";
-  CLI::App app("Races kiln against hand-fused loops, against Eigen and against itself");
+  CLI::App app("Races kiln against hand-fused loops, other libraries and itself");
   app.option_defaults()->always_capture_default();
   app.add_option("filters", options.filters, "Run only the rows whose names contain one of these");
   app.add_option("--tables", tables, "The tables to print, between commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(std::vector(tables)));
+  app.add_option("--skip", skipped, "Tables to leave out, between commas")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(std::vector(tables)));
@@ -38,7 +43,9 @@ int main(int argc, char** argv) try {
   const kiln::DeviceScope scope(kiln::device(device));
   fmt::print("kiln on {} ({}), best of {}\n", device, kiln::default_device().name(),
              options.repeats);
-  for (const std::string& table : tables) bench::Table::all().at(table)(options);
+  for (const std::string& table : tables) {
+    if (std::ranges::count(skipped, table) == 0) bench::Table::all().at(table)(options);
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fflush(stdout);

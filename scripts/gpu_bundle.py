@@ -13,12 +13,29 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SIZE_LIMIT = 50 << 20
 # The test programs that have tests for every device.
-SUITES = ("backends", "examples", "graph", "io", "ir", "ops", "schedule")
+SUITES = (
+    "algorithms",
+    "backends",
+    "examples",
+    "fft",
+    "graph",
+    "indexing",
+    "io",
+    "ir",
+    "linalg",
+    "memory",
+    "ops",
+    "records",
+    "sampling",
+    "schedule",
+    "statistics",
+    "trace",
+)
 FILES = (
     "bin/kiln",
     "bin/kiln_measure",
     "examples/kmeans",
-    "lib/kiln/cuda.so",
+    *(f"lib/kiln/{module}.so" for module in ("cuda", "cublas", "cusolver", "cufft")),
     *(f"bin/kiln_{suite}_tests" for suite in SUITES),
 )
 # Every machine has its own, which its driver needs; they must be no older than these.

@@ -32,7 +32,7 @@ endif()
 if(TARGET kiln_bench)
   # It fails if its racers disagree; the times mean nothing at this size.
   kiln_add_test(bench programs $<TARGET_FILE:kiln_bench> --shrink=256 --repeats=1 --pause=0
-                --tables=workloads,programs)
+                --skip=compilers)
 endif()
 
 kiln_add_test(package programs ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
