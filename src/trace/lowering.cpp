@@ -18,6 +18,8 @@ using ir::Values;
 
 /// A branch with no more additions' worth of work than this becomes a choice between results.
 constexpr int flattening_limit = 6;
+/// The same for what follows an exit, which is seldom taken.
+constexpr int sequel_limit = 32;
 
 /// The statements from `begin` up to `end`.
 struct Range {
@@ -104,7 +106,7 @@ class BlockLowering {
       }
       if (next < range.end && has(assigned_in({position, next}), skip)) {
         const Range rest{next, range.end};
-        return branch(~number(skip), rest, {}, assigned_in(rest), skip);
+        return branch(~number(skip), rest, {}, assigned_in(rest), skip, sequel_limit);
       }
       position = next;
     }
@@ -113,29 +115,33 @@ class BlockLowering {
   void lower_if(Range whole, std::uint32_t skip) {
     const Range then = block_of(whole.begin);
     const Range otherwise = then.end + 1 < whole.end ? block_of(then.end + 1) : Range{};
-    branch(number(statements_[whole.begin].operands[0]), then, otherwise, assigned_in(whole), skip);
+    branch(number(statements_[whole.begin].operands[0]), then, otherwise, assigned_in(whole), skip,
+           flattening_limit);
   }
 
   /// Whether the range may run where it was not asked to, and costs little.
-  bool is_slight(Range range) const {
+  bool is_slight(Range range, int limit) const {
     int cost = 0;
     for (std::uint32_t position = range.begin; position < range.end; ++position) {
       const Statement& statement = statements_[position];
       if (statement.kind > Kind::assign || statement.kind == Kind::call) return false;
-      if (statement.kind == Kind::apply) cost += ir::info(static_cast<Op>(statement.code)).cost;
+      if (statement.kind != Kind::apply) continue;
+      const auto op = static_cast<Op>(statement.code);
+      if (op == Op::quotient || op == Op::modulo) return false;
+      cost += ir::info(op).cost;
     }
-    return cost <= flattening_limit;
+    return cost <= limit;
   }
 
   void branch(ir::Value condition, Range then, Range otherwise, const Variables& variables,
-              std::uint32_t skip) {
+              std::uint32_t skip, int limit) {
     const Values before = values_of(variables);
     const auto side = [&](Range range) {
       set(variables, before);
       lower_block(range, skip);
       return values_of(variables);
     };
-    if (!is_slight(then) || !is_slight(otherwise)) {
+    if (!is_slight(then, limit) || !is_slight(otherwise, limit)) {
       return set(
           variables,
           builder().if_(condition, [&] { return side(then); }, [&] { return side(otherwise); }));
@@ -202,7 +208,8 @@ class BlockLowering {
       lower_block(test, 0);
       return number(statements_[test.end].operands[0]);
     };
-    if (!loop.may_stop && assigned_in(test).empty()) {
+    const bool only_reads = assigned_in(test).empty();
+    if (!loop.may_stop && only_reads) {
       const auto before_turn = [&](const Values& carried) {
         set(loop.carried, carried);
         return condition();
@@ -221,6 +228,11 @@ class BlockLowering {
     };
     set(loop.carried, repeat(tested(), [&](const Values& all) {
           lower_turn(loop, all);
+          if (only_reads && is_slight(test, sequel_limit)) {
+            Values next = tested();
+            next.back() = term(next.back()) & ~number(loop.stop);
+            return next;
+          }
           const Values stopped = joined(values_of(loop.carried), {builder().boolean(false)});
           return builder().if_(number(loop.stop), [&] { return Values(stopped); }, tested);
         }));
