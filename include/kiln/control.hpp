@@ -58,6 +58,8 @@ void while_(Test&& condition, Body&& body) {
 /// are read once. A traced step must be positive, or else the loop does not run.
 template <detail::IndexValue Begin, detail::IndexValue End, detail::IndexValue Step, class Body>
 void for_(const Begin& begin, const End& end, const Step& step, Body&& body) {
+  static_assert(std::is_invocable_v<Body&, Value<std::int64_t>>,
+                "the body of a for_ takes a Value<int64_t>");
   const auto turn = detail::block<Value<std::int64_t>>(body);
   detail::tracing::for_(begin, end, step,
                         [&](detail::Traced index) { turn(Value<std::int64_t>(index)); });

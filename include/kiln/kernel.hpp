@@ -61,7 +61,8 @@ class KILN_API Work {
     return across<bool>(detail::Combination::bit_and, x);
   }
 
-  /// Folds the values, in the items' row-major order, with an associative lambda of two.
+  /// Folds the values, in the items' row-major order, with an associative lambda of two, which is
+  /// called once for each level of a tree.
   template <class Lambda, detail::TracedLike X>
   auto group_reduce(Lambda&& combine, const X& x) const {
     using T = detail::TypeOf<X>;
@@ -165,7 +166,7 @@ class Kernel {
  public:
   /// Errors start with the name, which need not be unique.
   template <class Lambda>
-    requires std::is_invocable_v<const Lambda&, Work, Parameters...>
+    requires std::is_invocable_v<const Lambda&, Work&, Parameters&...>
   Kernel(std::string name, Lambda lambda)
       : state_(detail::untyped::kernel(
             std::move(name), bind(std::move(lambda), std::index_sequence_for<Parameters...>()))) {}
@@ -186,10 +187,11 @@ class Kernel {
  private:
   template <class Lambda, std::size_t... Positions>
   static auto bind(Lambda lambda, std::index_sequence<Positions...> /*positions*/) {
-    static_assert(std::is_void_v<std::invoke_result_t<const Lambda&, Work, Parameters...>>,
+    static_assert(std::is_void_v<std::invoke_result_t<const Lambda&, Work&, Parameters&...>>,
                   "a kernel returns nothing; write its results to an Out");
     return [body = std::move(lambda)]([[maybe_unused]] std::span<const detail::Traced> traced) {
-      body(Work(), Parameters(traced[Positions])...);
+      std::tuple<Work, Parameters...> parameters{Work(), Parameters(traced[Positions])...};
+      std::apply(body, parameters);
     };
   }
 

@@ -74,7 +74,7 @@ auto element_for() {
 /// Turns a lambda's result into a traced value, and the library's results into arrays.
 template <class Result>
 struct Results {
-  static_assert(!std::is_void_v<Result>, "map: the lambda must return a value, or a tuple of them");
+  static_assert(Element<HeldAs<Result>>, "map: the lambda must return a value, or a tuple of them");
   using Handles = std::array<Handle, 1>;
 
   static Traced traced(const Result& result) { return traced_as<HeldAs<Result>>("map", result); }

@@ -102,7 +102,8 @@ class Var : public detail::TracedBase<T> {
   Var(const X& initial)
       : target_(detail::tracing::declare(
             detail::tracing::convert("Var", detail::traced_operand(initial), dtype_of<T>))) {}
-  Var(const Var& other) : target_(detail::tracing::declare(other.traced())) {}
+  Var(const Var& other)
+      : detail::TracedBase<T>(other), target_(detail::tracing::declare(other.traced())) {}
   ~Var() = default;
 
   template <detail::Gives<T> X>

@@ -16,11 +16,6 @@ namespace {
 
 constexpr std::size_t usual_words = 32;
 
-bool overlap(const graph::Handle& a, const Layout& first, const graph::Handle& b,
-             const Layout& second) {
-  return a.node() == b.node() && may_overlap(first, second);
-}
-
 }  // namespace
 
 Arguments::Arguments(std::string_view operation, std::span<const Argument> arguments,
@@ -72,9 +67,9 @@ void Arguments::collect_arrays() {
   if (device_ == nullptr) device_ = &runtime::default_device();
 }
 
-bool Arguments::overlaps_output(const graph::Handle& array, const Layout& layout) const {
+bool Arguments::overlaps_output(const graph::Handle& array) const {
   return std::ranges::any_of(arrays_, [&](const Array& other) {
-    return other.written && overlap(array, layout, *other.given, other.layout);
+    return other.written && graph::may_alias(array, *other.given);
   });
 }
 
@@ -88,7 +83,7 @@ void Arguments::separate_overlaps() {
         return other.written && other.handle().node() == array.given->node();
       };
       array.owner = std::ranges::find_if(arrays_, shares)->owner;
-    } else if (overlaps_output(*array.given, array.layout)) {
+    } else if (overlaps_output(*array.given)) {
       array.substitute = graph::copy(*array.given, array.layout.type);
       array.layout = graph::layout_of(array.substitute);
     }
@@ -100,7 +95,7 @@ void Arguments::check_table(const graph::Handle& table) const {
     fail<DeviceError>("{}: a captured array is on {}, and the arguments on {}; move it with .to()",
                       operation_, graph::device_of(table).id(), device_->id());
   }
-  if (overlaps_output(table, graph::layout_of(table))) {
+  if (overlaps_output(table)) {
     fail<ValueError>("{}: an output overlaps an array that the kernel captures; capture a copy()",
                      operation_);
   }
@@ -136,7 +131,8 @@ std::int64_t Arguments::capacity_of(const LocalArgument& local) const {
 
 void Arguments::describe(const LocalArgument& local) {
   check_shape(operation_, {local.size}, local.type);
-  key_.insert(key_.end(), {static_cast<std::int64_t>(local.type), capacity_of(local)});
+  key_.insert(key_.end(), {static_cast<std::int64_t>(local.type), capacity_of(local), rounds_up_});
+  is_rounded_ = rounds_up_;
   for_each_input(row_major_layout(local.type, {local.size}),
                  [&](std::int64_t number) { inputs_.push_back(number); });
 }

@@ -53,6 +53,8 @@ class Arguments {
 
   /// That of the arrays, or else the default.
   runtime::Device& device() const { return *device_; }
+  /// Whether there is a local array whose size has been rounded up, if only by nothing.
+  bool is_rounded() const { return is_rounded_; }
   /// All that a variant knows of the arguments.
   std::span<const std::int64_t> key() const { return key_; }
   /// Adds a view or a value for each to the current tape, which has no buffers or inputs yet.
@@ -60,7 +62,7 @@ class Arguments {
 
   /// The values of the inputs that `declare` adds.
   std::span<const std::uint64_t> inputs() const { return inputs_; }
-  /// One for each array. Of written ones that overlap, the kernel takes only the first's buffer.
+  /// One for each array. Of written ones in one storage, the kernel takes only the first's buffer.
   std::vector<graph::Use> uses() const;
   bool has_own_buffer(std::size_t array) const { return arrays_[array].owner == array; }
 
@@ -82,7 +84,7 @@ class Arguments {
 
   void collect_arrays();
   void separate_overlaps();
-  bool overlaps_output(const graph::Handle& array, const Layout& layout) const;
+  bool overlaps_output(const graph::Handle& array) const;
   void describe(std::size_t array);
   void describe(const ScalarArgument& scalar);
   void describe(const LocalArgument& local);
@@ -92,6 +94,7 @@ class Arguments {
   std::string_view operation_;
   std::span<const Argument> arguments_;
   bool rounds_up_;
+  bool is_rounded_ = false;
   runtime::Device* device_ = nullptr;
   std::vector<Array> arrays_;
   std::vector<std::int64_t> key_;

@@ -16,7 +16,6 @@ namespace kiln::trace {
 namespace {
 
 constexpr std::size_t variant_capacity = 256;
-constexpr std::size_t axis_limit = 3;
 // A CPU has no limits of its own. These are generous, and catch what no GPU could run.
 constexpr int cpu_group_size = 4096;
 constexpr std::int64_t cpu_local_bytes = std::int64_t{16} << 20;
@@ -51,7 +50,7 @@ std::int64_t product(const Shape& counts, std::int64_t factor = 1) {
 Grid checked_grid(std::string_view name, const Launch& launch, const runtime::Device& device) {
   Grid grid{launch.groups.counts(), launch.group_size.counts()};
   const std::size_t axes = std::max(grid.groups.size(), grid.group_size.size());
-  if (grid.groups.empty() || grid.group_size.empty() || axes > axis_limit) {
+  if (grid.groups.empty() || grid.group_size.empty() || axes > grid_axis_limit) {
     fail<ValueError>("{}: groups and group_size take one to three counts each, not {} and {}", name,
                      grid.groups, grid.group_size);
   }
@@ -126,7 +125,9 @@ Variant make_variant(std::string_view name, const Grid& grid, const Arguments& a
   tape.finish();
 
   Variant variant{.local_bytes = bytes_in(ir::Space::local, tape)};
-  if (variant.local_bytes > local_memory_limit(device)) return variant;
+  // Spare room must not crowd out what group operations add.
+  const std::int64_t limit = local_memory_limit(device);
+  if (variant.local_bytes > (arguments.is_rounded() ? limit / 4 * 3 : limit)) return variant;
   Lowered lowered = lower(tape);
   check_room(tape, lowered.kernel.signature, device);
   variant.reports_faults = lowered.kernel.signature.buffers.size() > tape.buffers.size();
@@ -199,7 +200,7 @@ std::string_view bytes_of(std::span<const Word> words) {
 }
 
 runtime::Digest key_of(const Grid& grid, const Arguments& arguments) {
-  std::array<std::int64_t, 2 + axis_limit> facts{
+  std::array<std::int64_t, 2 + grid_axis_limit> facts{
       reinterpret_cast<std::intptr_t>(&arguments.device()), grid.is_checked};
   std::ranges::copy(grid.group_size, facts.begin() + 2);
   return runtime::digest_of({bytes_of<std::int64_t>(facts), bytes_of(arguments.key())});

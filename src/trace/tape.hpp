@@ -87,6 +87,8 @@ struct Geometry {
   bool is_checked = false;
 };
 
+inline constexpr int grid_axis_limit = 3;
+
 /// What only the trace of a kernel has.
 struct GridFacts {
   const codegen::Target* target = nullptr;

@@ -7,8 +7,6 @@
 namespace kiln::trace {
 namespace {
 
-constexpr int axis_limit = 3;
-
 Tape& kernel_tape() {
   Tape& tape = Tape::current();
   if (tape.grid.target == nullptr) {
@@ -19,7 +17,7 @@ Tape& kernel_tape() {
 
 bool has_axis(int axis) {
   const Tape& tape = kernel_tape();
-  if (axis < 0 || axis >= axis_limit) {
+  if (axis < 0 || axis >= grid_axis_limit) {
     fail<IndexError>("{}: a grid has the axes 0, 1 and 2, and no axis {}", tape.operation(), axis);
   }
   return axis < std::ssize(tape.grid.group_size);

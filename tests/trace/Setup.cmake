@@ -16,6 +16,7 @@ kiln_expect_traced_refusal(UPDATED_OUT "an Out cannot be read")
 kiln_expect_traced_refusal(NAMED_ELEMENT "A named element is a Value")
 kiln_expect_traced_refusal(VALUE_FROM_BRANCH "returns nothing")
 kiln_expect_traced_refusal(EAGER_CONDITION "so it is a lambda")
+kiln_expect_traced_refusal(DIVIDED_INDEX "use floor_divide")
 kiln_expect_traced_refusal(PLAIN_PARAMETER "a kernel's parameters are In<T>")
 
 # The tests compile this themselves; the target tells editors and clang-tidy its flags.

@@ -35,6 +35,7 @@ static_assert(gives<decltype(abs(some<std::complex<float>>())), float>);
 static_assert(gives<decltype(where(some<bool>(), 1.f, 0)), float>);
 static_assert(gives<decltype(clip(some<std::int8_t>(), {}, some<int>())), std::int8_t>);
 static_assert(gives<decltype(reinterpret<std::uint32_t>(some<float>())), std::uint32_t>);
+static_assert(!Element<std::array<Value<float>, 2>>);
 static_assert(!std::is_assignable_v<Value<float>&, Value<float>>);
 static_assert(!std::is_convertible_v<Value<float>, Value<double>>);
 static_assert(!std::is_convertible_v<double, Value<int>>);
@@ -152,6 +153,13 @@ TEST_F(TracedFunctions, MatchArraysForEachKindOfType) {
   for (const DType type :
        {DType::bool_, DType::int32, DType::uint8, DType::float16, DType::float32, DType::complex64})
     compare_pairs(type, type, 1);
+}
+
+TEST_F(TracedFunctions, ClipLeavesBoundsOut) {
+  const auto one_sided = [](Value<int> x) {
+    return clip(x, {}, 2) * 100 + clip(x, 2) * 10 + clip(x);
+  };
+  EXPECT_THAT(map(one_sided, array<int>({1, 3})), test::HasValues<int>({121, 233}));
 }
 
 TEST_F(TracedFunctions, PromoteAsArraysDo) {

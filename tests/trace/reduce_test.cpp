@@ -95,8 +95,9 @@ TEST_P(Reduce, FoldsStructs) {
 }
 
 TEST_F(ReduceOnCpu, TakesTheTuplesPartsOneByOne) {
-  const auto both = [](Value<int32_t> sum, Value<double> product, Value<int32_t> term,
-                       Value<double> factor) { return std::pair(sum + term, product * factor); };
+  const auto both = [](auto sum, auto product, auto term, auto factor) {
+    return std::pair(sum + term, product * factor);
+  };
   const auto [sum, product] =
       reduce(both, std::pair(0, 1), std::pair(arange<int32_t>(4), array<double>({1, 2, 3, 4})));
   EXPECT_EQ(sum.item(), 6);

@@ -22,6 +22,10 @@ template <Element T>
 struct TracedBase {
   using value_type = T;
 
+  TracedBase() = default;
+  /// Not trivial, so that no struct of traced values can pass for an element.
+  TracedBase(const TracedBase& /*other*/) {}  // NOLINT(modernize-use-equals-default)
+
   explicit operator bool() const {
     static_assert(never<T>,
                   "a traced value is not known until the kernel runs: instead of C++'s if, while, "
@@ -57,7 +61,9 @@ concept Fits =
                              category_of(traced_type<X>.type) <= category_of(static_dtype<T>));
 
 template <class X>
-concept IndexValue = TracedOrScalar<X> && is_integer(traced_type<X>.type);
+concept IndexValue = TracedOrScalar<X> &&
+                     required(is_integer(traced_type<X>.type),
+                              "an index is an integer; / is true division, so use floor_divide");
 
 template <class X>
 concept Condition = TracedOrScalar<X> && !is_record(traced_type<X>.type);

@@ -69,17 +69,14 @@ Traced group_reduce(const Combiner& combine, Traced x) {
   const Value item = work.item();
   partial[item] = Value(x);
   work.barrier();
-  trace::Variable distance(1);
-  trace::while_([&] { return distance < count; },
-                [&] {
-                  const Value other = item + distance;
-                  trace::if_((item & (2 * distance - 1)) == 0 && other < count, [&] {
-                    const Value left = partial[item];
-                    partial[item] = Value(combine(left.traced(), partial[other].traced()));
-                  });
-                  work.barrier();
-                  distance <<= 1;
-                });
+  for (std::int64_t distance = 1; distance < count; distance *= 2) {
+    const Value other = item + distance;
+    trace::if_((item & (2 * distance - 1)) == 0 && other < count, [&] {
+      const Value left = partial[item];
+      partial[item] = Value(combine(left.traced(), partial[other].traced()));
+    });
+    work.barrier();
+  }
   const Value total = partial[0];
   // In a loop, the next turn writes the array again.
   work.barrier();

@@ -28,6 +28,8 @@ void mistaken(Value<float> x, In<float> in, Out<float> out, InOut<float> both) {
   if_(x > 0, [&] { return x; });
 #elif defined(EAGER_CONDITION)
   while_(count < 3, [&] { ++count; });
+#elif defined(DIVIDED_INDEX)
+  out[count / 2] = x;
 #elif defined(PLAIN_PARAMETER)
   kernel([](Work, float) {});
 #endif
