@@ -8,6 +8,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/foreign.hpp"
 #include "trace/geometry.hpp"
 #include "trace/value.hpp"
 
@@ -73,11 +74,22 @@ bool Arguments::overlaps_output(const graph::Handle& array) const {
   });
 }
 
+void Arguments::check_apart(const graph::Handle& output) const {
+  for (const Array& other : arrays_) {
+    if (other.written && other.given->node() != output.node() &&
+        graph::may_alias(output, *other.given)) {
+      fail<ValueError>("{}: two outputs wrap the same memory; wrap it once, and pass views of that",
+                       operation_);
+    }
+  }
+}
+
 void Arguments::separate_overlaps() {
   for (Array& array : arrays_) {
     if (element_count(array.layout.shape) == 0) {
       array.substitute = graph::allocate(array.layout.type, {1}, *device_);
     } else if (array.written) {
+      check_apart(*array.given);
       // Compilers take two buffers to be apart, so outputs in one storage go through one buffer.
       const auto shares = [&](const Array& other) {
         return other.written && other.handle().node() == array.given->node();
@@ -106,7 +118,7 @@ void Arguments::check_table(const graph::Handle& table) const {
 void Arguments::describe(std::size_t array) {
   const Array& facts = arrays_[array];
   const Layout& layout = facts.layout;
-  const LayoutClass known = classify(layout);
+  const LayoutClass known = classify(layout, graph::start_alignment(facts.handle()));
   key_.insert(key_.end(), {static_cast<std::int64_t>(layout.type), std::ssize(layout.shape),
                            static_cast<std::int64_t>(facts.owner), facts.written, known.is_dense,
                            known.has_unit_stride, known.is_aligned});
@@ -158,13 +170,15 @@ std::vector<Traced> Arguments::declare() const {
       parameters[position] = input(scalar->type, scalar->bytes).traced();
     } else if (const auto* local = std::get_if<LocalArgument>(&argument)) {
       const std::uint32_t buffer = tape.add_buffer({ir::Space::local, true, capacity_of(*local)});
-      add_view(local->type, declare_geometry(row_major_layout(local->type, {local->size}), buffer));
+      add_view(local->type,
+               declare_geometry(row_major_layout(local->type, {local->size}), {}, buffer));
     } else if (std::holds_alternative<ArrayArgument>(argument)) {
       const Array& array = arrays_[buffers.size()];
       const bool is_owner = has_own_buffer(buffers.size());
       buffers.push_back(is_owner ? tape.add_buffer({.written = array.written})
                                  : buffers[array.owner]);
-      Geometry geometry = declare_geometry(array.layout, buffers.back());
+      const LayoutClass known = classify(array.layout, graph::start_alignment(array.handle()));
+      Geometry geometry = declare_geometry(array.layout, known, buffers.back());
       const Value origin = input(Constant{DType::int64});
       if (!is_owner) geometry.origin = origin.traced();
       add_view(array.layout.type, std::move(geometry));

@@ -84,6 +84,7 @@ class Arguments {
 
   void collect_arrays();
   void separate_overlaps();
+  void check_apart(const graph::Handle& output) const;
   bool overlaps_output(const graph::Handle& array) const;
   void describe(std::size_t array);
   void describe(const ScalarArgument& scalar);

@@ -8,9 +8,9 @@
 
 namespace kiln::trace {
 
-LayoutClass classify(const Layout& layout) {
+LayoutClass classify(const Layout& layout, int start_alignment) {
   const int alignment = alignment_of(layout.type);
-  bool is_aligned = layout.offset % alignment == 0;
+  bool is_aligned = start_alignment >= alignment && layout.offset % alignment == 0;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     if (layout.shape[axis] > 1 && layout.strides[axis] % alignment != 0) is_aligned = false;
   }
@@ -19,12 +19,11 @@ LayoutClass classify(const Layout& layout) {
   return {false, is_unit, is_aligned};
 }
 
-Geometry declare_geometry(const Layout& layout, std::uint32_t buffer) {
+Geometry declare_geometry(const Layout& layout, LayoutClass known, std::uint32_t buffer) {
   std::vector<Traced> inputs;
   for_each_input(
       layout, [&](std::int64_t number) { inputs.push_back(input(Constant::of(number)).traced()); });
   const auto strides = inputs.end() - std::ssize(layout.shape);
-  const LayoutClass known = classify(layout);
   Geometry geometry{.buffer = buffer,
                     .size = inputs.front(),
                     .extents = {inputs.begin() + 1, strides},

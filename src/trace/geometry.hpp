@@ -15,7 +15,8 @@ struct LayoutClass {
   bool is_aligned = true;
 };
 
-LayoutClass classify(const Layout& layout);
+/// The layout counts from an address that `start_alignment` divides.
+LayoutClass classify(const Layout& layout, int start_alignment);
 
 /// Calls `take` on the numbers that are not compiled in: the size, the extents and the strides.
 template <class Take>
@@ -26,7 +27,7 @@ void for_each_input(const Layout& layout, const Take& take) {
 }
 
 /// Adds those numbers to the current tape's inputs, in that order.
-Geometry declare_geometry(const Layout& layout, std::uint32_t buffer);
+Geometry declare_geometry(const Layout& layout, LayoutClass known, std::uint32_t buffer);
 
 /// The same for an array whose shape is compiled in.
 Geometry fixed_geometry(DType type, const Shape& shape, std::uint32_t buffer);

@@ -7,6 +7,7 @@
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/foreign.hpp"
 #include "trace/geometry.hpp"
 
 namespace kiln::trace {
@@ -199,7 +200,8 @@ View table(graph::Handle array, bool is_trusted) {
   Tape& tape = Tape::current();
   graph::check_readable(tape.operation(), array);
   const Layout layout = graph::layout_of(array);
-  Geometry geometry = declare_geometry(layout, tape.add_buffer({}));
+  const LayoutClass known = classify(layout, graph::start_alignment(array));
+  Geometry geometry = declare_geometry(layout, known, tape.add_buffer({}));
   geometry.is_checked = tape.grid.target != nullptr ? tape.grid.is_checked : !is_trusted;
   if (element_count(layout.shape) == 0) {
     array = graph::allocate(layout.type, {1}, graph::device_of(array));

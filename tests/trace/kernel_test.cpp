@@ -4,9 +4,11 @@
 #include <complex>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "kiln/kiln.hpp"
+#include "kiln/memory.hpp"
 #include "support/support.hpp"
 
 namespace kiln {
@@ -255,6 +257,21 @@ TEST_F(LaunchingOnCpu, IndexesAnyViewInRowMajorOrder) {
   scale.launch({.groups = 2, .group_size = 8}, broadcast_to(array<int32_t>({1, 2, 3}), {4, 3}), to,
                1);
   EXPECT_THAT(to, HasValues<int32_t>({1, 2, 3, 1, 2, 3, 1, 2, 3, 1, 2, 3}));
+}
+
+TEST_F(LaunchingOnCpu, SeesOverlapAndMisalignmentInWrappedMemory) {
+  std::vector<int32_t> host{1, 2, 3, 4};
+  const auto first = wrap_host(host);
+  const auto second = wrap_host(host);
+  make_scale().launch({.groups = 4, .group_size = 1}, flip(first), second, 1);
+  EXPECT_THAT(second, HasValues<int32_t>({4, 3, 2, 1}));
+  const auto two = kernel([](Work /*w*/, Out<int32_t> a, Out<int32_t> b) { a[0] = b.size(); });
+  KILN_EXPECT_ERROR(two.launch({1, 1}, first, second), ValueError, "wrap the same memory");
+
+  std::vector<uint8_t> bytes(8);
+  const auto odd = reinterpret<int32_t>(wrap_host(std::span(bytes).subspan(1, 4)));
+  const auto count = kernel([](Work /*w*/, InOut<int32_t> a) { atomic_add(a[0], 1); });
+  KILN_EXPECT_ERROR(count.launch({1, 1}, odd), ValueError, "at multiples of their size");
 }
 
 TEST_F(LaunchingOnCpu, ReturnsFromWithinLoops) {
