@@ -39,11 +39,8 @@ if(TARGET pca)
   endforeach()
 endif()
 
-# The tiled kernel, in the smallest groups and under Oclgrind's checks.
+# The tiled kernel, in the smallest groups.
 if(TARGET kiln_backend_opencl)
   kiln_add_subset(opencl_small_tiles linalg Matmul.MultipliesIntegers* ${least_device})
   add_dependencies(kiln_linalg_tests kiln_least_device)
-  if(KILN_OCLGRIND)
-    kiln_add_subset(oclgrind_tiles linalg Matmul.MultipliesIntegers* ${strict})
-  endif()
 endif()

@@ -13,7 +13,6 @@ namespace {
 using linalg::LinAlgError;
 using Complex = std::complex<double>;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 double tolerance_for(DType type) { return real_type(type) == DType::float32 ? 2e-3 : 1e-10; }

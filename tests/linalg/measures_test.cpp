@@ -14,8 +14,6 @@ namespace {
 using linalg::Norm;
 using Complex = std::complex<double>;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 KILN_DEVICE_SUITE(Measures);
 
 TEST_P(Measures, FuseIntoFewKernels) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "support/support.hpp"
 
 namespace kiln::test {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// An array's values on the host, in row-major order.
 struct Dense {
