@@ -1,6 +1,6 @@
 // The interface of the modules that multiply and factorise matrices.
 //
-// No extent or count is 0. What is written is aligned for its type, and overlaps nothing.
+// No extent or count is 0. Memory is aligned for its type, and what is written overlaps nothing.
 #pragma once
 
 #include <algorithm>

@@ -138,9 +138,6 @@ class CuBlas final : public library::LinearAlgebra {
   }
 
   bool multiply(const library::Queue& queue, const Product& product) override {
-    const int bytes = library::number_bytes(product.type);
-    if (!product.left.memory.is_aligned(bytes) || !product.right.memory.is_aligned(bytes))
-      return false;
     const cublasStatus_t status = sessions_.with(
         queue, api_, [&](const Session& session) { return session.multiply(queue, product); });
     // Older GPUs lack bfloat16.

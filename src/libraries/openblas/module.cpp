@@ -60,10 +60,6 @@ class OpenBlas final : public library::LinearAlgebra {
   }
 
   bool multiply(const library::Queue& /*queue*/, const library::Product& product) override {
-    const int alignment = library::number_bytes(real_type(product.type));
-    if (!product.left.memory.is_aligned(alignment) || !product.right.memory.is_aligned(alignment)) {
-      return false;
-    }
     const Threads::Scope scope(threads_, /*wants_all=*/true);
     openblas::multiply(product);
     return true;

@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "graph/foreign.hpp"
 #include "ops/library_call.hpp"
 #include "ops/linalg/multiply.hpp"
 #include "ops/linalg/operands.hpp"
@@ -11,19 +12,21 @@
 namespace kiln::ops {
 namespace {
 
-bool is_readable_in_place(const Layout& layout) {
+bool is_readable_in_place(const Handle& array) {
+  const Layout layout = graph::layout_of(array);
   const std::int64_t bytes = itemsize(layout.type);
   for (std::size_t axis = 0; axis + 2 < layout.shape.size(); ++axis) {
     const std::int64_t stride = layout.strides[axis];
     if (layout.shape[axis] > 1 && (stride < 0 || stride % bytes != 0)) return false;
   }
-  return layout.offset % bytes == 0 && MatrixLayout(layout).as_factor().has_value();
+  return graph::start_alignment(array) >= bytes && layout.offset % bytes == 0 &&
+         MatrixLayout(layout).as_factor().has_value();
 }
 
 /// The array, or else a lazy copy that has a broadcast matrix only once.
 Handle readable(const Handle& array) {
+  if (is_readable_in_place(array)) return array;
   Layout layout = graph::layout_of(array);
-  if (is_readable_in_place(layout)) return array;
   for (std::size_t axis = 0; axis + 2 < layout.shape.size(); ++axis) {
     if (layout.strides[axis] == 0) layout.shape[axis] = 1;
   }
@@ -57,8 +60,7 @@ bool is_better_fused(const library::Product& product, const ProductLayout& layou
                      const AnyArray& left, const AnyArray& right) {
   if (product.rows > 1 && product.columns > 1) return false;
   const AnyArray& matrix = product.rows == 1 ? right : left;
-  return product.count > 1 || !layout.outer.empty() ||
-         !is_readable_in_place(graph::layout_of(matrix.handle()));
+  return product.count > 1 || !layout.outer.empty() || !is_readable_in_place(matrix.handle());
 }
 
 }  // namespace
