@@ -220,6 +220,13 @@ void copy(To destination, From source, detail::Integer count) {
                sizeof(detail::Pointee<To>));
 }
 
+/// Prevails over `std::copy`, which pointers to `std::byte` or `std::complex` also find.
+template <class T, detail::Integral Count>
+  requires detail::CopiesThrough<DevicePtr<T>, DevicePtr<T>>
+void copy(DevicePtr<T> destination, DevicePtr<T> source, Count count) {
+  kiln::copy(destination, source, detail::Integer(count));
+}
+
 /// As `copy`, for `rows` rows of `columns` elements. The pitches are in bytes.
 template <class To, class From>
   requires detail::CopiesThrough<To, From>

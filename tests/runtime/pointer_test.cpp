@@ -24,6 +24,8 @@ concept Copies = requires(To to, From from) { copy(to, from, 1); };
 static_assert(Copies<DevicePtr<int>, const int*> && Copies<int*, DevicePtr<const int>>);
 static_assert(!Copies<DevicePtr<const int>, int*> && !Copies<DevicePtr<int>, float*>);
 static_assert(!Copies<int*, int*>);
+// Not `std::copy`, which would give an iterator.
+static_assert(std::is_void_v<decltype(copy(DevicePtr<std::byte>(), DevicePtr<std::byte>(), 1))>);
 static_assert(std::is_convertible_v<DevicePtr<int>, DevicePtr<const void>>);
 static_assert(!std::is_convertible_v<DevicePtr<int>, DevicePtr<float>>);
 static_assert(!std::is_constructible_v<DevicePtr<int>, DevicePtr<const int>>);
