@@ -1,6 +1,8 @@
 // Finds a device's kernels in memory or on disk, and compiles each missing one once.
 #include "runtime/kernel_cache.hpp"
 
+#include <atomic>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,6 +11,14 @@
 
 namespace kiln::runtime {
 namespace {
+
+constinit std::atomic<bool> compilers_have_ended = false;
+
+/// A compiler makes static objects as it is loaded and as it works, and those die before a user's
+/// older ones. Exit handlers run newest first, so this one precedes all that exist by now.
+void watch_for_exit() {
+  std::atexit([] { compilers_have_ended = true; });
+}
 
 Digest key_of(const codegen::Source& source, const backend::Description& device) {
   const std::string geometry =
@@ -27,6 +37,7 @@ class KernelCache::Claim {
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
   ~Claim() {
+    watch_for_exit();
     const std::scoped_lock lock(cache_.mutex_);
     cache_.claimed_.erase(key_);
     cache_.claim_ended_.notify_all();
@@ -38,7 +49,9 @@ class KernelCache::Claim {
 };
 
 KernelCache::KernelCache(backend::Device& driver, DiskCache disk, std::size_t capacity)
-    : driver_(driver), disk_(std::move(disk)), programs_(capacity) {}
+    : driver_(driver), disk_(std::move(disk)), programs_(capacity) {
+  watch_for_exit();
+}
 
 std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
   const std::size_t arguments = source.buffer_count + source.scalar_bytes.size();
@@ -53,6 +66,11 @@ std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
   if (const auto* found = programs_.find(key)) {
     ++hits_;
     return *found;
+  }
+  if (compilers_have_ended) {
+    fail<DeviceError>(
+        "compile: the process is exiting, and the compiler has shut down; evaluate arrays before "
+        "main returns");
   }
   const Claim claim(*this, key);
   lock.unlock();
