@@ -6,6 +6,7 @@
 #include "core/format.hpp"
 #include "kiln/stream.hpp"
 #include "runtime/kernel_cache.hpp"
+#include "runtime/room.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -57,7 +58,7 @@ void Device::synchronize() {
 }
 
 std::shared_ptr<const Program> Device::program(const codegen::Source& source) {
-  return kernels_->get(source);
+  return with_room(pool_, [&] { return kernels_->get(source); });
 }
 
 void Device::count_cache_hits(std::int64_t count) { kernels_->count_hits(count); }

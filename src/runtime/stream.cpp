@@ -9,6 +9,7 @@
 #include "core/format.hpp"
 #include "runtime/device.hpp"
 #include "runtime/program.hpp"
+#include "runtime/room.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -71,9 +72,15 @@ void Stream::launch(const Program& program, codegen::Grid grid,
     check_owner("launch", *buffers[i].buffer);
     locations[i] = {&buffers[i].buffer->block(), buffers[i].offset};
   }
-  submit(buffers, [&] {
+  const auto work = [&] {
     queue_.launch(program.kernel(), grid, {locations.data(), buffers.size()}, scalars);
-  });
+  };
+  // The CPU's kernels may have run in part when they fail.
+  if (is_immediate_) {
+    work();
+  } else {
+    with_room(device_.pool(), [&] { submit(buffers, work); });
+  }
   device_.count_launch();
 }
 
@@ -102,7 +109,8 @@ void Stream::launch_native(const Program& program, const backend::Geometry& geom
   };
   for (const NativeArgument& argument : arguments) lowered.push_back(std::visit(lower, argument));
   for (const BufferArgument& argument : buffers) check_owner("launch", *argument.buffer);
-  submit(buffers, [&] { queue_.launch_native(program.kernel(), geometry, lowered); });
+  const auto work = [&] { queue_.launch_native(program.kernel(), geometry, lowered); };
+  with_room(device_.pool(), [&] { submit(buffers, work); });
   device_.count_launch();
 }
 

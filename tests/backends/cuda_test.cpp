@@ -157,6 +157,17 @@ TEST_F(Cuda, AFullCardEmptiesThePoolBeforeItIsOutOfMemory) {
   EXPECT_THAT(download(stream, *kept), ElementsAre(5));
 }
 
+TEST_F(Cuda, ThePoolAlsoMakesRoomForCodeAndLaunches) {
+  for (const char* call : {"cuModuleLoadData", "cuLaunchKernel"}) {
+    SCOPED_TRACE(call);
+    const auto device = open_device("cuda");
+    device->current_stream().allocate(1 << 20);
+    simulator_->fail(call, out_of_memory, 0, 1);
+    EXPECT_THAT(exercise(*device), ElementsAre(3, 5, 7, 9));
+    EXPECT_LT(device->pool().usage().cached_bytes, 1 << 20);
+  }
+}
+
 TEST_F(Cuda, AnyCallMayFailOnceAndLoseNothing) {
   const test::ScratchFolder cache;
   const auto before = resources();

@@ -202,7 +202,7 @@ EventHandle Queue::mark() {
   return event;
 }
 
-void Queue::start_and_throttle() {
+void Queue::start_and_throttle() try {
   check(clFlush(handle()), "clFlush");
   exit_guard_.note_work();
   if (++commands_ % batch_size != 0) return;
@@ -212,6 +212,8 @@ void Queue::start_and_throttle() {
     std::swap(batch, previous_batch_);
   }
   if (cl_event older = batch.get()) check(clWaitForEvents(1, &older), "clWaitForEvents");
+} catch (const OutOfMemory& error) {
+  throw DeviceError(error.what());  // The command is queued, so it must not be tried again.
 }
 
 std::unique_ptr<backend::Event> Queue::record() {
