@@ -13,7 +13,11 @@ void synchronize(Buffer& buffer) {
   Device& device = buffer.device();
   if (device.description().is_immediate) return;
   device.ordering().synchronize(buffer, true);
-  if (buffer.is_foreign() && buffer.kind() == Memory::host) buffer.block().map();
+  if (buffer.host_address() != 0) {
+    buffer.block().map();
+  } else {
+    buffer.block().unmap();  // A copy may have mapped it since its pointer was given out.
+  }
 }
 
 std::byte* map(Buffer& buffer, bool will_write) {

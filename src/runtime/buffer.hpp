@@ -87,8 +87,8 @@ class Buffer {
 
 using BufferPtr = std::shared_ptr<Buffer>;
 
-/// Waits for every use of the buffer that has been queued, on any stream. If it is over the host's
-/// own memory, that is then up to date.
+/// Waits for every use of the buffer that has been queued, on any stream. Then the host may use its
+/// `host_address` again, or, if it has none, outside kernels its `address`.
 void synchronize(Buffer& buffer);
 
 /// Waits for the writers of a buffer that `is_host_visible`, and for its readers too if

@@ -16,11 +16,13 @@
 
 #include "backends/harness.hpp"
 #include "backends/owned.hpp"
+#include "runtime/foreign.hpp"
 
 #define KILN_NEXT(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
 namespace {
 std::atomic<int> open_maps = 0;
+std::atomic<cl_map_flags> last_buffer_map = 0;
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -52,6 +54,7 @@ void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
                          cl_map_flags flags, std::size_t offset, std::size_t bytes, cl_uint count,
                          const cl_event* waits, cl_event* event, cl_int* status) {
   ++open_maps;
+  last_buffer_map = flags;
   return KILN_NEXT(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset, bytes, count, waits,
                                        event, status);
 }
@@ -131,6 +134,30 @@ TEST_P(OpenClInterop, EveryUseByTheDeviceEndsTheHostsMap) {
       queue_->synchronize();
     }
   }
+}
+
+TEST_P(OpenClInterop, SynchronizingGivesMemoryBackToTheSideThatHasItsAddress) {
+  const auto device = open_device("opencl", GetParam().variable, GetParam().value);
+  runtime::Stream& stream = device->current_stream();
+  const Memory kind = device->supports(Memory::unified) ? Memory::unified : Memory::host;
+  const auto buffer = stream.allocate(16, kind);
+  if (device->has_pointers()) {
+    runtime::expose("device_ptr", buffer);
+    stream.upload(*buffer, 0, Words(4).data(), 16);
+    runtime::synchronize(*buffer);
+    EXPECT_EQ(open_maps, 0);
+  }
+  runtime::host_access("host_span", buffer);
+  stream.fill(*buffer, 0, 16, std::array{std::byte{1}});
+  EXPECT_EQ(open_maps, 0);
+  runtime::synchronize(*buffer);
+  EXPECT_EQ(open_maps, 1);
+}
+
+TEST_P(OpenClInterop, TheHostMayChangeWhatKernelsOnlyRead) {
+  Words host(4);
+  device_->share(host.data(), 16, false)->map();
+  EXPECT_NE(last_buffer_map & CL_MAP_WRITE, 0U);
 }
 
 TEST_P(OpenClInterop, AUsersCallsWorkOnAnyBlockInABorrowedQueue) {

@@ -70,7 +70,8 @@ std::byte* Storage::map() {
   const std::scoped_lock lock(mutex_);
   if (mapped_ != nullptr) return mapped_;
   cl_command_queue queue = context_.mapping_queue();
-  const cl_map_flags flags = CL_MAP_READ | (is_writable_ ? CL_MAP_WRITE : 0);
+  // The host may change even what kernels only read, and a device with a copy must see that.
+  constexpr cl_map_flags flags = CL_MAP_READ | CL_MAP_WRITE;
   if (form_ == Form::coarse_svm) {
     check(clEnqueueSVMMap(queue, CL_TRUE, flags, svm_, bytes_, 0, nullptr, nullptr),
           "clEnqueueSVMMap");
