@@ -19,12 +19,12 @@ void AddressTable::remove_block(const Buffer& block) noexcept {
   blocks_.erase(block.address());
 }
 
-bool AddressTable::is_pooled(std::uintptr_t address) const {
+bool AddressTable::is_pooled(std::uintptr_t start, std::int64_t bytes) const {
   const std::scoped_lock lock(mutex_);
-  const auto after = blocks_.upper_bound(address);
+  const auto after = blocks_.lower_bound(start + bytes);
   if (after == blocks_.begin()) return false;
-  const auto [start, bytes] = *std::prev(after);
-  return address - start < static_cast<std::uintptr_t>(bytes);
+  const auto [first, capacity] = *std::prev(after);
+  return start < first + capacity;
 }
 
 template <class Visit>

@@ -25,8 +25,8 @@ class AddressTable {
  public:
   void add_block(const Buffer& block);
   void remove_block(const Buffer& block) noexcept;
-  /// Whether the address is in one of the pool's blocks, in use or not.
-  bool is_pooled(std::uintptr_t address) const;
+  /// Whether any of the bytes is in one of the pool's blocks, in use or not.
+  bool is_pooled(std::uintptr_t start, std::int64_t bytes) const;
 
   /// A foreign buffer that overlaps others becomes an alias of them.
   void add(const BufferPtr& buffer, Side side, std::uintptr_t start);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/format.hpp"
@@ -48,7 +49,27 @@ void synchronize_quietly(Buffer& buffer) noexcept {
   }
 }
 
-/// Makes a buffer over a block, and tells the address table where each side sees it.
+/// The same place, under a count of its own, whose end waits for the buffer's uses even if others
+/// still hold the buffer.
+Position lend(Position known, std::function<void()> deleter = {}) {
+  struct Lent {
+    explicit Lent(BufferPtr held) : buffer(std::move(held)) {}
+    ~Lent() {
+      synchronize_quietly(*buffer);
+      buffer.reset();
+      if (deleter) deleter();
+    }
+
+    BufferPtr buffer;
+    std::function<void()> deleter;
+  };
+  const auto owner = std::make_shared<Lent>(std::move(known.buffer));
+  owner->deleter = std::move(deleter);
+  return {BufferPtr(owner, owner->buffer.get()), known.offset};
+}
+
+/// Makes a buffer over a block, and tells the address table where each side sees it. The deleter
+/// also waits for the later loans that lie in it.
 Position borrow(Device& device, Memory kind, std::unique_ptr<backend::Block> block,
                 std::int64_t bytes, const void* host, Loan& loan) {
   struct Borrowed {
@@ -69,26 +90,9 @@ Position borrow(Device& device, Memory kind, std::unique_ptr<backend::Block> blo
   if (loan.is_read_only) buffer->forbid_writes();
   if (buffer->address() != 0) device.addresses().add(buffer, Side::device, buffer->address());
   if (host != nullptr) device.addresses().add(buffer, Side::host, bits_of(host));
+  Position lent = lend({std::move(buffer), 0});
   owner->deleter = std::move(loan.deleter);
-  return {std::move(buffer), 0};
-}
-
-/// The same place, under a count of its own that ends as a borrowed buffer's does.
-Position borrow_again(Position known, Loan& loan) {
-  struct Borrowed {
-    explicit Borrowed(BufferPtr held) : buffer(std::move(held)) {}
-    ~Borrowed() {
-      synchronize_quietly(*buffer);
-      buffer.reset();
-      if (deleter) deleter();
-    }
-
-    BufferPtr buffer;
-    std::function<void()> deleter;
-  };
-  const auto owner = std::make_shared<Borrowed>(std::move(known.buffer));
-  owner->deleter = std::move(loan.deleter);
-  return {BufferPtr(owner, owner->buffer.get()), known.offset};
+  return lent;
 }
 
 /// Finds where a range lies. Leaving an allocation throws a `RangeError`.
@@ -127,8 +131,8 @@ struct Search {
   }
 
   void check_not_freed(Device& device) const {
-    if (device.addresses().is_pooled(bits_of(start))) {
-      fail<ValueError>("{}: the memory at {} on {} was freed, or lies past the end of an array",
+    if (device.addresses().is_pooled(bits_of(start), bytes)) {
+      fail<ValueError>("{}: the memory at {} on {} was freed, or lies beyond an end of an array",
                        operation, start, device.id());
     }
   }
@@ -203,14 +207,14 @@ void* expose(std::string_view operation, const BufferPtr& buffer) {
   return buffer->block().address();
 }
 
-void* host_access(std::string_view operation, const BufferPtr& buffer, bool will_write) {
+void* host_access(std::string_view operation, const BufferPtr& buffer) {
   if (!buffer->is_host_visible()) {
     fail<ValueError>(
         "{}: the host cannot address the device memory of {}; copy it, or use Memory::unified or "
         "Memory::host",
         operation, buffer->device().id());
   }
-  std::byte* start = map(*buffer, will_write);
+  std::byte* start = map(*buffer, true);
   AddressTable& addresses = buffer->device().addresses();
   if (buffer->host_address() != bits_of(start)) {
     addresses.add(buffer, Side::host, bits_of(start));
@@ -222,7 +226,7 @@ void* host_access(std::string_view operation, const BufferPtr& buffer, bool will
 Position wrap(std::string_view operation, detail::Address start, std::int64_t bytes, Loan loan) {
   const Search<ValueError> search{operation, start.pointer, bytes};
   Position known = search.in_buffers(start.allocation, loan.device);
-  return suits(known, loan) ? borrow_again(std::move(known), loan) : search.adopt(loan);
+  return suits(known, loan) ? lend(std::move(known), std::move(loan.deleter)) : search.adopt(loan);
 }
 
 Position resolve(std::string_view operation, detail::Address start, std::int64_t bytes) {
@@ -267,17 +271,9 @@ Position wrap_host(std::string_view operation, const void* start, std::int64_t b
     fail<ValueError>("{}: the {} bytes at {} are not the host's memory; for a device's, use wrap",
                      operation, bytes, start);
   }
-  if (suits(known, loan)) return borrow_again(std::move(known), loan);
+  if (suits(known, loan)) return lend(std::move(known), std::move(loan.deleter));
   auto block = device.driver().share(const_cast<void*>(start), bytes, !loan.is_read_only);
   return borrow(device, Memory::host, std::move(block), bytes, start, loan);
-}
-
-std::optional<Position> find_host(const void* start, std::int64_t bytes) {
-  for (Device* device : devices_from(nullptr)) {
-    Position found = device->addresses().find(Side::host, bits_of(start), bytes);
-    if (found.buffer) return found;
-  }
-  return std::nullopt;
 }
 
 }  // namespace kiln::runtime

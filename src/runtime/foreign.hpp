@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -18,10 +17,9 @@ namespace kiln::runtime {
 /// device has no pointers.
 void* expose(std::string_view operation, const BufferPtr& buffer);
 
-/// Waits for the buffer's writers, and for its readers too if `will_write`, and gives the address
-/// at which the host may use it until the device next does. `wrap_host` resolves that address.
-/// Throws `ValueError` unless the buffer `is_host_visible`.
-void* host_access(std::string_view operation, const BufferPtr& buffer, bool will_write = true);
+/// Waits for the buffer's uses, and gives the address at which the host may use it until the device
+/// next does. `wrap_host` resolves that address. Throws `ValueError` unless it `is_host_visible`.
+void* host_access(std::string_view operation, const BufferPtr& buffer);
 
 /// What outside code lends or gives.
 struct Loan {
@@ -49,10 +47,6 @@ Position wrap_buffer(std::string_view operation, void* handle, std::int64_t byte
 /// Over the host's memory, which is page-locked unless the device can page it in. Its kind is
 /// `host`, unless it lies in unified memory.
 Position wrap_host(std::string_view operation, const void* start, std::int64_t bytes, Loan loan);
-
-/// The live buffer, on any device, that the host sees at these bytes, if they were given out by
-/// `host_access` or lent by `wrap_host`.
-std::optional<Position> find_host(const void* start, std::int64_t bytes);
 
 /// The device and the kind of the memory that kernels address there. Throws as `wrap` does.
 std::pair<Device*, Memory> identify(std::string_view operation, detail::Address address);

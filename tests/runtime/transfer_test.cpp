@@ -222,6 +222,17 @@ TEST_P(Transfers, WrappedHostMemoryIsUpToDateWhenItsDeleterRuns) {
   EXPECT_EQ(seen, copied(copied(Bytes(100, 1), 3, Bytes(90, 2), 0, 90), 10, Bytes(20, 3), 0, 20));
 }
 
+TEST_P(Transfers, DroppingAWrapWaitsThoughAPartIsStillWrapped) {
+  Bytes host(100, 1);
+  Position whole = wrap_host("wrap_host", host.data(), 100, {&device_});
+  const Position part = wrap_host("wrap_host", &host[10], 20, {&device_});
+  const auto source = uploaded(device_, Bytes(100, 2));
+  stream_.copy(*whole.buffer, 0, *source, 0, 100);
+  whole = {};
+  EXPECT_TRUE(device_.ordering().is_idle(*part.buffer));
+  EXPECT_EQ(host, Bytes(100, 2));
+}
+
 TEST_P(Transfers, PartlyOverlappingWrapsAreOrderedOrRefused) {
   Bytes host(12, 0);
   const Position first = wrap_host("wrap_host", host.data(), 8, {&device_});
@@ -253,6 +264,10 @@ TEST_P(Transfers, APointerIntoABufferResolvesToItUntilItIsDropped) {
   }
   EXPECT_THAT([&] { wrap("wrap", inside, 93, loan); },
               ThrowsMessage<ValueError>(HasSubstr("93 bytes at offset 8 do not lie")));
+  const detail::Address before{static_cast<const char*>(inside.pointer) - 12};
+  for (const std::int64_t bytes : {8, 200}) {
+    EXPECT_THROW(wrap("wrap", before, bytes, loan), ValueError);
+  }
   Device& elsewhere = variant(GetParam() == "cpu" ? "opencl:0" : "cpu");
   EXPECT_THAT([&] { wrap("wrap", inside, 4, {&elsewhere}); },
               ThrowsMessage<ValueError>(HasSubstr("is on " + device_.id() + ", not")));
