@@ -139,6 +139,9 @@ TEST_F(RandomForms, Permutations) {
 TEST_F(RandomForms, ARefusedDrawDoesNotCount) {
   Rng rng(0);
   KILN_EXPECT_ERROR(rng.uniform<float>({2}, 3, 1), ValueError, "from 3 to 1");
+  KILN_EXPECT_ERROR(rng.uniform<float>({2}, -3e38, 3e38), ValueError, "overflows float32");
+  KILN_EXPECT_ERROR(rng.uniform<float16>({2}, 0, 1e6), ValueError, "overflows float16");
+  KILN_EXPECT_ERROR(rng.uniform<float16>({2}, -1e6, 0), ValueError, "overflows float16");
   KILN_EXPECT_ERROR(rng.normal<float>({2}, 0, -1), ValueError, "0 and -1");
   KILN_EXPECT_ERROR(rng.integers<std::uint8_t>({2}, 0, 257), ValueError, "256");
   KILN_EXPECT_ERROR(rng.integers<int>({2}, 4, 4), ValueError, "none from 4 up to 4");

@@ -8,6 +8,7 @@
 #include "kiln/operators.hpp"
 #include "kiln/random.hpp"
 #include "kiln/sorting.hpp"
+#include "kiln/type_info.hpp"
 #include "ops/checks.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/lazy.hpp"
@@ -25,13 +26,22 @@ void check_floating(std::string_view operation, DType type) {
     fail<TypeError>("{}: gives real floating-point numbers, not {}", operation, type);
 }
 
+void check_interval(DType type, double low, double high) {
+  if (!std::isfinite(high - low) || low > high)
+    fail<ValueError>("uniform: the range from {} to {} is not finite and ascending", low, high);
+  const FloatInfo limits = finfo(type);
+  if (low < limits.min || high > limits.max || high - low > finfo(ops::working_type(type)).max) {
+    fail<ValueError>("uniform: the range from {} to {} overflows {}; use a wider type", low, high,
+                     type);
+  }
+}
+
 }  // namespace
 
 AnyArray Rng::uniform(const Shape& shape, DType type, double low, double high,
                       const Placement& placement) {
   check_floating("uniform", type);
-  if (!std::isfinite(high - low) || low > high)
-    fail<ValueError>("uniform: the range from {} to {} is not finite and ascending", low, high);
+  check_interval(type, low, high);
   const graph::Place place = ops::place("uniform", shape, type, placement);
   const bool is_unit = low == 0 && high == 1;
   AnyArray numbers(sample(Distribution::uniform, is_unit ? type : ops::working_type(type),
