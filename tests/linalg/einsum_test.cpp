@@ -123,6 +123,15 @@ TEST_F(EinsumOnCpu, ADiagonalIsAView) {
   EXPECT_THAT(x, HasValues<float>({1, 0, 0, 1}));
 }
 
+TEST_F(EinsumOnCpu, ASumOfOneTermIsACopy) {
+  auto x = ones<float>({2, 1});
+  const auto rows = einsum("ij->i", x);
+  const auto trace = einsum("ii", x(slice(1)));
+  x.fill(7);
+  EXPECT_THAT(rows, HasValues<float>({1, 1}));
+  EXPECT_THAT(trace, HasValues<float>({1}));
+}
+
 TEST_F(EinsumOnCpu, ContractsTheCheapestPairFirst) {
   const auto matrix = whole_numbers({300, 300}, DType::float64);
   const auto vector = whole_numbers({300}, DType::float64);

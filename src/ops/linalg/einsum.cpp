@@ -81,29 +81,35 @@ class Summation {
 
   /// Leaves out the result's axes of extent 1.
   AnyArray compute() && {
-    bool is_view = tensors_.size() == 1;
     count_uses();
+    // A sum over axes of extent 1 has nothing to add, but must still be an array of its own.
+    bool needs_copy = tensors_.size() == 1 && !is_view();
     for (Tensor& tensor : tensors_) {
       const Labels own = tensor.labels_in(~used_more_than_[1]);
       if (own.empty()) continue;
       const Shape axes = tensor.axes_of(own);
       tensor =
           Tensor{sum_in_type(std::move(tensor.array), axes), tensor.labels_in(used_more_than_[1])};
-      is_view = false;
+      needs_copy = false;
     }
     while (tensors_.size() > 1) contract_best_pair();
 
     Labels output = subscripts_.output;
     std::erase_if(output, [&](int label) { return subscripts_.extents[label] == 1; });
     Tensor& last = tensors_.front();
-    if (output == last.labels) return std::move(last.array);
+    if (output == last.labels && !needs_copy) return std::move(last.array);
     const Shape order = last.axes_of(output);
     AnyArray result = permute_dims(std::move(last.array), order);
-    if (is_view) return result;
+    if (is_view()) return result;
     return std::move(result).copy();
   }
 
  private:
+  bool is_view() const {
+    return subscripts_.inputs.size() == 1 &&
+           set_of(subscripts_.inputs.front()) == set_of(subscripts_.output);
+  }
+
   /// The result counts as a use.
   void count_uses() {
     used_more_than_ = {set_of(subscripts_.output)};
