@@ -78,6 +78,18 @@ TEST_F(ScatterForms, MixedWithSlices) {
   EXPECT_THAT(a(0), HasValues<int>({1, 7, 3, -1, 2, -3}));
 }
 
+TEST_F(ScatterForms, AMaskThatPicksLittle) {
+  auto a = zeros<int>({40, 2});
+  a(arange<int>(40) == 3) = ints({5, 6});
+  a(counting({40, 2}) == 79) = 7;
+  a(a > 9) = 8;
+  std::vector<int> expected(80);
+  expected[6] = 5;
+  expected[7] = 6;
+  expected[79] = 7;
+  EXPECT_THAT(a, HasValues(expected));
+}
+
 TEST_F(ScatterForms, ReadsTheOldValues) {
   auto a = ints({2, 0, 1});
   const auto before = a + 0;

@@ -18,6 +18,9 @@ namespace {
 using detail::Index;
 using detail::Subscript;
 
+/// A mask that picks more than one element in this many is served by rewriting them all.
+constexpr std::int64_t sparseness = 32;
+
 bool is_mask(const Subscript& subscript) {
   return subscript.array && is_bool(graph::type_of(*subscript.array));
 }
@@ -172,7 +175,9 @@ void Selection::write(algorithms::Scatter how, const detail::Operand& source) co
   AnyArray values(
       values_to_write(operation_, source, view_, source.array() != nullptr ? shape_ : Shape{}));
   while (std::cmp_less(values.ndim(), shape_.size())) values = expand_dims(std::move(values));
-  if (how == algorithms::Scatter::assign && is_one_mask() && values.shape()[index_place_] == 1) {
+  const bool is_much = element_count(shape_) > element_count(graph::shape_of(view_)) / sparseness;
+  if (how == algorithms::Scatter::assign && is_one_mask() && is_much &&
+      values.shape()[index_place_] == 1) {
     write_masked(values);
     return;
   }
