@@ -22,15 +22,14 @@ void record_body(Tape& tape, LoopFlags flags, const Block& body) {
 
 void raise_flag(Traced flag) { Variable{flag} = !zero(DType::bool_); }
 
-void check_not_in_condition(const Tape& tape, std::string_view name) {
-  if (!tape.is_in_condition()) return;
+[[noreturn]] void fail_in_condition(const Tape& tape, std::string_view name) {
   fail<ValueError>("{}: {} lies in the condition of a while_; move it to the body",
                    tape.operation(), name);
 }
 
 LoopFlags innermost_loop(std::string_view name) {
   const Tape& tape = Tape::current();
-  check_not_in_condition(tape, name);
+  if (tape.is_in_condition()) fail_in_condition(tape, name);
   if (tape.loops.empty()) {
     fail<ValueError>("{}: {} lies outside any for_ or while_", tape.operation(), name);
   }
@@ -89,7 +88,7 @@ void return_() {
   if (tape.grid.target == nullptr) {
     fail<ValueError>("{}: return_ belongs in a kernel; keep the result in a Var", tape.operation());
   }
-  check_not_in_condition(tape, "return_");
+  if (tape.is_in_any_condition()) fail_in_condition(tape, "return_");
   raise_flag(tape.name_of(Tape::returned));
   for (const LoopFlags flags : tape.loops) {
     raise_flag(flags.stop);

@@ -117,6 +117,11 @@ bool Tape::is_in_condition() const {
   return false;
 }
 
+bool Tape::is_in_any_condition() const {
+  return std::ranges::any_of(
+      open_blocks_, [&](std::uint32_t opener) { return statements_[opener].kind == Kind::while_; });
+}
+
 Traced Tape::name_of(std::uint32_t position) const {
   return {number_, position, statements_[position].type};
 }

@@ -129,6 +129,8 @@ class Tape {
   bool ends_with(Traced statement) const;
   /// Whether the innermost loop's condition is being traced.
   bool is_in_condition() const;
+  /// Whether that of any open loop is.
+  bool is_in_any_condition() const;
   Traced name_of(std::uint32_t position) const;
 
   const std::vector<Statement>& statements() const { return statements_; }
@@ -143,6 +145,7 @@ class Tape {
   std::vector<Constant> inputs;
   std::vector<ir::Buffer> buffers;
   std::vector<graph::Handle> tables;  ///< One for each of the last global buffers.
+  std::vector<Traced> table_views;    ///< Likewise.
   std::vector<schedule::FunctionPtr> functions;
   std::vector<LoopFlags> loops;  ///< Those that are open, outermost first.
   GridFacts grid;

@@ -75,6 +75,10 @@ void check_atomic(ir::Atomic kind, const Location& location) {
     fail<TypeError>("{}: this atomic takes {} of 32 or 64 bits, not {}", tape.operation(),
                     is_bitwise ? "integers" : "integers and floats", type);
   }
+  if (tape.buffers[tape.geometry(location.view).buffer].space == ir::Space::item) {
+    fail<ValueError>("{}: a private array takes no atomics, as no other item sees it; assign to it",
+                     tape.operation());
+  }
   if (!is_aligned(location)) {
     fail<ValueError>("{}: an atomic needs elements at multiples of their size; copy the array",
                      tape.operation());
@@ -200,15 +204,24 @@ View table(graph::Handle array, bool is_trusted) {
   Tape& tape = Tape::current();
   graph::check_readable(tape.operation(), array);
   const Layout layout = graph::layout_of(array);
+  const bool is_checked = tape.grid.target != nullptr ? tape.grid.is_checked : !is_trusted;
+  // Each table costs arguments, and a filter may ask for one at each of its taps.
+  for (std::size_t i = 0; i < tape.tables.size(); ++i) {
+    if (tape.tables[i].node() == array.node() && graph::layout_of(tape.tables[i]) == layout &&
+        tape.geometry(tape.table_views[i]).is_checked == is_checked) {
+      return View(tape.table_views[i]);
+    }
+  }
   const LayoutClass known = classify(layout, graph::start_alignment(array));
   Geometry geometry = declare_geometry(layout, known, tape.add_buffer({}));
-  geometry.is_checked = tape.grid.target != nullptr ? tape.grid.is_checked : !is_trusted;
+  geometry.is_checked = is_checked;
   if (element_count(layout.shape) == 0) {
     array = graph::allocate(layout.type, {1}, graph::device_of(array));
   }
   tape.tables.push_back(std::move(array));
-  return View(
+  tape.table_views.push_back(
       tape.add_view(layout.type, std::move(geometry), {kind, count_of(tape, kind), layout.shape}));
+  return View(tape.table_views.back());
 }
 
 }  // namespace kiln::trace

@@ -136,6 +136,17 @@ TEST_P(Map, ReadsCapturedArraysWithinBounds) {
   EXPECT_THAT(look_up(array<int64_t>({5, 5, 5, -1})), HasValues<int32_t>({1, 1, 1, -1}));
 }
 
+TEST_F(MapOnCpu, AViewThatIsCapturedOftenIsPassedOnce) {
+  const auto rising = array<int32_t>({1, 2, 3});
+  const auto falling = flip(rising, 0);
+  const auto add_up = [&](Value<int64_t> i) {
+    Var<int32_t> total;
+    for (int tap = 0; tap < 300; ++tap) total += In<int32_t>(tap % 3 == 0 ? falling : rising)[i];
+    return total;
+  };
+  EXPECT_THAT(map(add_up, arange<int64_t>(3)), HasValues<int32_t>({500, 600, 700}));
+}
+
 TEST_P(Map, CapturedFloatsAndScalarsCompileNothing) {
   const auto a = array<float>({1, 2, 3});
   const auto run = [&](float factor, int32_t shift) {

@@ -92,6 +92,25 @@ TEST_F(TracingMistakes, AStatementIsOutOfPlace) {
   KILN_EXPECT_ERROR(in_map(late_else), ValueError, "else_ must come straight after its if_");
 }
 
+TEST_F(TracingMistakes, AReturnLiesInALoopWithinACondition) {
+  const auto body = [](Work /*w*/, InOut<int32_t> a) {
+    const auto condition = [&] {
+      for_(0, 1, [](auto /*i*/) { return_(); });
+      return a[0] < 9;
+    };
+    while_(condition, [&] { a[0] = 9; });
+  };
+  KILN_EXPECT_ERROR(launch(body), ValueError, "oops: return_ lies in the condition of a while_");
+}
+
+TEST_F(TracingMistakes, AnAtomicIsOnAPrivateArray) {
+  const auto body = [](Work /*w*/, InOut<int32_t> /*a*/) {
+    const Private<int32_t> own(2);
+    atomic_add(own[0], 1);
+  };
+  KILN_EXPECT_ERROR(launch(body), ValueError, "oops: a private array takes no atomics");
+}
+
 TEST_F(TracingMistakes, TheLambdaThrows) {
   bool throws = true;
   const auto add = kernel([&](Work w, InOut<int32_t> a) {
