@@ -152,6 +152,13 @@ TEST_F(ShapeForms, GridsAndBroadcasts) {
   EXPECT_EQ(broadcast_shapes({{2, 1}, {3}, {}}), (Shape{2, 3}));
 }
 
+TEST_F(ShapeForms, ADifferenceRefusesEndsOfAnotherShape) {
+  const auto a = counting({2, 3});
+  KILN_EXPECT_ERROR(diff(a, 1, 1, {.prepend = counting({})}), ShapeError, "give it shape (2, 1)");
+  KILN_EXPECT_ERROR(diff(a, 0, 1, {.append = counting({4, 2})}), ShapeError,
+                    "diff: shape (4, 2) cannot be joined to shape (2, 3) along axis 0");
+}
+
 TEST_F(ShapeForms, DifferencesTrianglesAndWindows) {
   const auto a = ints({1, 4, 9, 16});
   EXPECT_THAT(diff(a), HasValues<int>({3, 5, 7}));

@@ -21,6 +21,20 @@ AnyArray narrowed(const AnyArray& x, std::size_t axis, const Slice& range) {
   return AnyArray(detail::untyped::index(x, indices));
 }
 
+void check_joinable(const Handle& piece, const Handle& array, std::size_t axis) {
+  check_same_device("diff", graph::device_of(array), graph::device_of(piece));
+  if (graph::type_of(piece) != graph::type_of(array)) {
+    fail<TypeError>("diff: {} cannot be joined to {}; convert it with astype",
+                    graph::type_of(piece), graph::type_of(array));
+  }
+  const Shape& given = graph::shape_of(piece);
+  Shape wanted = graph::shape_of(array);
+  wanted[axis] = given.size() == wanted.size() ? given[axis] : 1;
+  if (given == wanted) return;
+  fail<ShapeError>("diff: shape {} cannot be joined to shape {} along axis {}; give it shape {}",
+                   given, graph::shape_of(array), axis, wanted);
+}
+
 Handle triangle(std::string_view operation, const Operand& x, std::int64_t diagonal, bool lower) {
   const Handle& array = peek(operation, x);
   check_number(operation, graph::type_of(array));
@@ -52,12 +66,7 @@ Handle diff(const Operand& x, Integer axis, Integer order, const DiffOptions& op
   Handles pieces{array};
   if (options.prepend) pieces.insert(pieces.begin(), options.prepend->handle());
   if (options.append) pieces.push_back(options.append->handle());
-  for (const Handle& piece : pieces) {
-    if (graph::type_of(ops::checked("diff", piece)) != type) {
-      fail<TypeError>("diff: {} cannot be joined to {}; convert it with astype",
-                      graph::type_of(piece), type);
-    }
-  }
+  for (const Handle& piece : pieces) ops::check_joinable(ops::checked("diff", piece), array, along);
   AnyArray result(pieces.size() > 1 ? concat(std::move(pieces), along) : std::move(pieces[0]));
   ops::take("diff", x);
   const std::int64_t steps = std::min(order.value, result.shape()[along]);
