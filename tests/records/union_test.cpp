@@ -1,4 +1,5 @@
 // Arrays of variants and optionals, alone and in expressions.
+#include "kiln/indexing.hpp"
 #include "records/samples.hpp"
 #include "support/support.hpp"
 
@@ -17,6 +18,13 @@ TEST_P(Unions, KeepTheirAlternativesThroughViewsCopiesAndFills) {
   mixed(0) = 0.5F;
   mixed(slice(2, {})).fill(7);
   EXPECT_THAT(flip(mixed).to_vector(), ElementsAre(Mixed(7), Mixed(7), Mixed(2.5F), Mixed(0.5F)));
+}
+
+TEST_P(Unions, AreGathered) {
+  using Any = std::variant<std::int16_t, Packed, std::int64_t>;
+  const std::vector<Any> host = {Packed{1, 2.5, -3}, std::int16_t{-5}, std::int64_t{1} << 40};
+  EXPECT_THAT(take(from_host(host), array<std::int32_t>({2, 0, -2, 0})).to_vector(),
+              ElementsAre(host[2], host[0], host[1], host[0]));
 }
 
 TEST_P(Unions, AreReadInOneKernel) {
