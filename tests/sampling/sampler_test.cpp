@@ -105,6 +105,18 @@ TEST_F(SamplingForms, OtherTypesAndViews) {
               HasValues<Complex>({{15, 30}}));
 }
 
+TEST_F(SamplingForms, AFilterMayHaveManyTaps) {
+  const Sampler<float> image(ones<float>({8, 8}), {.edge = Edge::constant, .constant = 2});
+  const auto add_up = [&](Value<float> centre) {
+    Var<float> total;
+    for (int row = -4; row <= 4; ++row) {
+      for (int column = -4; column <= 4; ++column) total += image(centre + row, centre + column);
+    }
+    return total;
+  };
+  EXPECT_THAT(map(add_up, array<float>({3})), HasValues<float>({64 + 2 * 17}));
+}
+
 TEST_F(SamplingForms, BadInputIsRefused) {
   KILN_EXPECT_ERROR(Sampler<float>(zeros<float>({2, 0})), ShapeError, "(2, 0)");
   KILN_EXPECT_ERROR(Sampler<float>(zeros<float>({1, 1, 1, 1})), ShapeError, "one to three");

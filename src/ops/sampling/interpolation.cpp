@@ -48,7 +48,10 @@ class Interpolation {
       : image_(trace::table(image, /*is_trusted=*/true)),
         type_(working_type(type)),
         options_(options),
-        is_small_(std::ranges::max(graph::shape_of(image)) < narrow_limit) {}
+        is_small_(std::ranges::max(graph::shape_of(image)) < narrow_limit) {
+    if (options.edge == Edge::constant)
+      constant_ = trace::input(to_constant("Sampler", options.constant, type_));
+  }
 
   void add_axis(Value coordinate) {
     const bool is_narrow = is_small_ && coordinate.type() == DType::float32;
@@ -70,7 +73,7 @@ class Interpolation {
     if (indices.size() == axes_.size()) {
       const Value element = trace::load(image_.locate(indices)).cast(type_);
       if (options_.edge != Edge::constant) return element;
-      return select(is_inside, element, constant());
+      return select(is_inside, element, constant_);
     }
     const Neighbours& axis = axes_[indices.size()];
     const auto at = [&](const Neighbour& neighbour) {
@@ -88,12 +91,11 @@ class Interpolation {
   }
 
  private:
-  Value constant() const { return trace::input(to_constant("Sampler", options_.constant, type_)); }
-
   trace::View image_;
   DType type_;
   SamplerOptions options_;
   bool is_small_;
+  Value constant_;  ///< One argument serves all the corners.
   std::vector<Neighbours> axes_;
 };
 
