@@ -65,7 +65,7 @@ class Adapter {
       return of_map(value);
     } else if constexpr (Sequence<T> && !Described<T>) {
       return of_sequence(value);
-    } else if constexpr (is_self_contained<T>()) {
+    } else if constexpr (is_self_contained<T>()) {  // NOLINT(bugprone-branch-clone)
       return value;
     } else if constexpr (Described<T>) {
       return of_parts<std::tuple>(tie_members(value, members_of<T>));

@@ -87,3 +87,5 @@ DeviceView<typename Lease::value_type, Rank> device_view(const Lease& lease) {
 #endif
 
 }  // namespace kiln
+
+#undef KILN_HOST_DEVICE

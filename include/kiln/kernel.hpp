@@ -205,7 +205,7 @@ struct KernelFor {
   static_assert(never<Parameters>, "a kernel's first parameter is Work");
 };
 template <class... Parameters>
-  requires((sizeof(Passing<Parameters>) > 0) && ...)
+  requires(std::is_empty_v<Passing<Parameters>> && ...)
 struct KernelFor<std::tuple<Work, Parameters...>> : std::type_identity<Kernel<Parameters...>> {};
 
 }  // namespace detail

@@ -156,8 +156,9 @@ auto reduce_several(Lambda& lambda, const Identities& identities, Tuple<Arrays..
 /// The lazy array of `lambda(Value<T>…)` for each element of the operands, which are arrays that
 /// broadcast together, scalars and structs. A tuple or a pair of values gives one of arrays.
 ///
-/// The lambda runs once in each call, so it sees what it captures as it is then. Captured numbers
-/// and scalar operands may change from call to call without new kernels being compiled.
+/// The lambda runs once in each call, so it sees what it captures as it is then. Scalar operands
+/// and captured floats may change without new kernels being compiled; a captured integer compiles
+/// one more when it first changes.
 template <class Lambda, detail::MapOperand... Operands>
   requires(detail::ArrayLike<Operands> || ...)
 auto map(Lambda&& lambda, Operands&&... operands) {

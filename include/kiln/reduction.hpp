@@ -10,6 +10,7 @@
 #include "kiln/array.hpp"
 #include "kiln/axes.hpp"
 #include "kiln/detail/declare.hpp"
+#include "kiln/manipulation.hpp"
 
 namespace kiln {
 
@@ -54,6 +55,21 @@ struct VarianceOptions {
 // Bool and signed integers give int64, and unsigned ones uint64. Of no elements, 0 and 1.
 KILN_REDUCTION(sum, accumulation)
 KILN_REDUCTION(prod, accumulation)
+
+// With a type, as `sum<double>(a)` or `sum(a, axes, type)`, the elements are converted to it first,
+// and the result has it.
+#define KILN_IN_TYPE(name)                                                              \
+  template <detail::ArrayLike X>                                                        \
+  AnyArray name(X&& x, const Axes& axes, DType type, KeepDims keep = KeepDims(false)) { \
+    return kiln::astype(kiln::name(kiln::astype(x, type), axes, keep), type);           \
+  }                                                                                     \
+  template <detail::Number T, detail::ArrayLike X>                                      \
+  Array<T> name(X&& x, const Axes& axes = all_axes, KeepDims keep = KeepDims(false)) {  \
+    return kiln::name(x, axes, dtype_of<T>, keep).template as<T>();                     \
+  }
+KILN_IN_TYPE(sum)
+KILN_IN_TYPE(prod)
+#undef KILN_IN_TYPE
 
 // NaN propagates. An empty axis is a `ValueError`.
 KILN_REDUCTION(min, real)

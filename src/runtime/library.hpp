@@ -25,7 +25,7 @@ struct Memory {
   /// Except on OpenCL.
   template <class T = void>
   T* address() const {
-    return static_cast<T*>(static_cast<void*>(static_cast<std::byte*>(handle) + offset));
+    return reinterpret_cast<T*>(static_cast<std::byte*>(handle) + offset);
   }
 
   /// Borrowed memory need not be aligned for its elements. Except on OpenCL.

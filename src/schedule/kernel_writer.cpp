@@ -201,8 +201,8 @@ class Writer {
       const Term position = arguments_.linear(instance.position, 1).cast(node.type);
       return {position + arguments_.scalar(node.type, instance.position.offset)};
     }
-    std::vector<Values> operands;
-    for (std::size_t i = 0; i < node.operands.size(); ++i) operands.push_back(operand(number, i));
+    std::vector<Values> operands(node.operands.size());
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = operand(number, i);
     return apply(node, operands);
   }
 

@@ -45,7 +45,7 @@ class Kernel {
   /// Queues the kernel on the device of its arrays, ordered like any write. It calls the body, with
   /// one parameter for each argument, only for a variant that is new: so the body may depend on
   /// nothing but those, the fixed arguments, the group's size and the target.
-  void launch(const Launch& launch, std::span<const Argument> arguments, const Body& body) const;
+  void launch(const Launch& launch, std::span<const Argument> given, const Body& body) const;
 
  private:
   struct Variants;
@@ -70,7 +70,7 @@ struct Passing {
   /// A converted copy would not last until the launch.
   template <class Other>
   static Argument argument(const Other& value) = delete;
-  static const Parameter& parameter(Traced /*none*/, const Parameter& value) { return value; }
+  static Parameter parameter(Traced /*none*/, const Parameter& value) { return value; }
 };
 
 /// Takes `in(array)`, `out(array)` or a `LocalArgument`.

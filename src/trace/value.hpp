@@ -44,11 +44,11 @@ class Value {
   Traced traced() const;
 
   /// As `astype`: integers wrap, floats saturate, and what is not zero is true.
-  Value cast(DType type) const;
+  Value cast(DType to) const;
   /// The same bytes as another type, of number or record.
   Value bitcast(DType type) const { return part(type, 0); }
   /// The number or record that starts at this byte.
-  Value part(DType type, int offset) const;
+  Value part(DType part, int offset) const;
   /// A copy in which `part` starts at this byte.
   Value with_part(Value part, int offset) const;
 

@@ -66,6 +66,13 @@ TEST_F(StatisticsForms, OtherTypesAndEmptyArrays) {
   EXPECT_TRUE(allclose(full({2}, nan), nan, {.equal_nan = true}));
 }
 
+TEST_F(StatisticsForms, SumsAndProductsInAGivenType) {
+  const auto x = array<float>({16777216.F, 1.F, 1.F, 1.5F});
+  EXPECT_THAT(sum<double>(x), HasValues<double>({16777219.5}));
+  EXPECT_THAT(sum(x, 0, DType::int32, keepdims), IsArray<int>({1}, {16777219}));
+  EXPECT_THAT(prod<std::uint8_t>(array<int>({16, 17})), HasValues<std::uint8_t>({16}));
+}
+
 TEST(TypeInfo, MatchesTheCompilersLimits) {
   EXPECT_THAT(finfo(DType::complex64),
               testing::FieldsAre(32, FLT_EPSILON, FLT_MAX, -FLT_MAX, FLT_MIN, DType::float32));

@@ -31,7 +31,7 @@ struct StorageTypes<Array<T>> {
 /// is used after more of kiln's work on the array. The address is valid while a handle to the
 /// storage is; nothing may be written through that of a broadcast view or of `const` memory.
 template <class Self>
-class StorageMembers : public ArrayBase {
+class StorageMembers : public ArrayBase {  // NOLINT(bugprone-crtp-constructor-accessibility)
   using Item = typename StorageTypes<Self>::Type;
   using BytePointer = DevicePtr<typename StorageTypes<Self>::Byte>;
 

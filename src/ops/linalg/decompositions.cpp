@@ -25,6 +25,7 @@ Factors decompose_hermitian(const Operands& call, Routine routine) {
 
 Factors decompose_general(const Operands& call, bool wants_vectors) {
   call.check_square();
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the operand is about to be taken.
   const Shape shape = call.shape();
   const Shape batch = batch_of(shape);
   const DType type = detail::complex_type(call.type());

@@ -101,7 +101,8 @@ Handle matrix_power(const Operand& x, std::int64_t n) {
   for (std::uint64_t bits = n < 0 ? -static_cast<std::uint64_t>(n) : n;;) {
     if ((bits & 1U) != 0)
       power = power.handle() ? ops::multiply_matrices(std::move(power), square) : square;
-    if ((bits >>= 1U) == 0) return call.finish(std::move(power));
+    bits >>= 1U;
+    if (bits == 0) return call.finish(std::move(power));
     square = ops::multiply_matrices(square, square);
   }
 }
