@@ -10,7 +10,7 @@ packages_of() {
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     format) echo clang-format-19 python3-venv ;;
-    lint) echo clang-tidy-19 ;;
+    lint) echo clang-tidy-22 ;;
     *) echo "deps: there is no group '$1'; choose among build, bench, test, format, lint" >&2
       exit 2 ;;
   esac

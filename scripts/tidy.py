@@ -1,6 +1,6 @@
 """Runs clang-tidy on every C++ source, several files of a folder at a time.
 
-Most of clang-tidy's time goes into the library headers that a file includes, so files that share
+Much of clang-tidy's time goes into parsing library headers, so files that share
 a folder and flags are checked as one unit. Files whose private names clash go into separate units.
 """
 
@@ -53,11 +53,12 @@ def plan(build: Path, sources: list[Path]) -> list[Unit]:
     return sorted(units, key=lambda unit: -sum(file.stat().st_size for file in unit.files))
 
 
+# Versions before 22 also run every check on those headers, and take three times as long.
 def clang_tidy(unit: Unit, *options: str) -> subprocess.CompletedProcess[str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.writelines(f'#include "{file}"  // NOLINT\n' for file in unit.files)
         joined.flush()
-        command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *options]
+        command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *options]
         command += [joined.name, "--", *unit.flags, "-Wno-unknown-warning-option"]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
