@@ -6,6 +6,7 @@ include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
 include(cmake/Library.cmake)
+include(cmake/Module.cmake)
 add_subdirectory(src/backends)
 add_subdirectory(src/libraries)
 include(cmake/Install.cmake)

@@ -1,7 +1,7 @@
 """Runs clang-tidy on every C++ source, several files of a folder at a time.
 
-Much of clang-tidy's time goes into parsing library headers, so files that share
-a folder and flags are checked as one unit. Files whose private names clash go into separate units.
+Much of its time goes into parsing library headers, so files that share a folder and flags are
+checked as one unit. Files whose private names clash go into separate units.
 """
 
 import argparse
@@ -20,8 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("src", "tests", "tools", "examples", "bench")
 MOST_FILES_PER_UNIT = 16
-# clang-tidy refuses to run without a check, and this one costs nothing.
-PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"
+COMPILER_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -54,31 +53,29 @@ def plan(build: Path, sources: list[Path]) -> list[Unit]:
 
 
 # Versions before 22 also run every check on those headers, and take three times as long.
-def clang_tidy(unit: Unit, *options: str) -> subprocess.CompletedProcess[str]:
+def clang_tidy(unit: Unit) -> subprocess.CompletedProcess[str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.writelines(f'#include "{file}"  // NOLINT\n' for file in unit.files)
         joined.flush()
-        command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *options]
+        command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
         command += [joined.name, "--", *unit.flags, "-Wno-unknown-warning-option"]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def without_clashes(unit: Unit) -> list[Unit]:
-    """Splits a unit until each part compiles, or is a single file."""
-    if len(unit.files) == 1:
-        return [unit]
-    output = clang_tidy(unit, PARSE_ONLY).stdout
-    blamed = {Path(path) for path in re.findall(r"^(.+?):\d+:\d+: error:", output, re.MULTILINE)}
-    if not blamed:
-        return [unit]
+def results_of(unit: Unit) -> list[subprocess.CompletedProcess[str]]:
+    """Checks a unit, split until each part compiles or is a single file."""
+    result = clang_tidy(unit)
+    blamed = {Path(path) for path in COMPILER_ERROR.findall(result.stdout)}
+    if not blamed or len(unit.files) == 1:
+        return [result]
     moved = tuple(file for file in unit.files[1:] if file in blamed)
     moved = moved or unit.files[len(unit.files) // 2 :]
     kept = tuple(file for file in unit.files if file not in moved)
-    return without_clashes(Unit(kept, unit.flags)) + without_clashes(Unit(moved, unit.flags))
+    return results_of(Unit(kept, unit.flags)) + results_of(Unit(moved, unit.flags))
 
 
 def check(unit: Unit) -> bool:
-    results = [clang_tidy(part) for part in without_clashes(unit)]
+    results = results_of(unit)
     failures = [result.stdout or result.stderr for result in results if result.returncode != 0]
     folder = unit.files[0].parent.relative_to(ROOT)
     verdict = "FAILED" if failures else "ok"

@@ -117,6 +117,27 @@ endif()
 include(OpenCl.cmake)
 include(Programs.cmake)
 
+# Passes if <folder>/refused/cases.cpp, with that case defined, fails to compile for this reason.
+function(kiln_expect_refusal folder case reason)
+  string(TOLOWER ${folder}_refuse_${case} name)
+  kiln_add_test(${name} programs ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case}
+    -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/refused/cases.cpp)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error.*${reason}")
+endfunction()
+
+# Builds <folder>/stand_ins/<name>.cpp as that library of NVIDIA's, beside the simulated driver.
+function(kiln_add_stand_in folder name version)
+  set(target kiln_stand_in_${name})
+  add_library(${target} SHARED ${folder}/stand_ins/${name}.cpp)
+  target_include_directories(${target} SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
+  target_link_libraries(${target} PRIVATE kiln_simulator_cuda ${ARGN})
+  target_compile_options(${target} PRIVATE ${quick_to_compile})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+    LIBRARY_OUTPUT_DIRECTORY $<1:${KILN_SIMULATOR_FOLDER}>)
+  # Whatever uses the simulator needs it, or it would load the real library.
+  add_dependencies(kiln_simulator ${target})
+endfunction()
+
 # What a folder's tests need besides their sources.
 foreach(folder IN LISTS folders)
   include(${folder}/Setup.cmake OPTIONAL)

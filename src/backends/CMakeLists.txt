@@ -1,26 +1,4 @@
 # The backends: modules that kiln loads at run time, each the only user of its dependency.
-include(GNUInstallDirs)
-
-function(kiln_add_backend name)
-  set(target kiln_backend_${name})
-  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/module.map)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(${target} MODULE ${sources})
-  target_include_directories(${target} PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
-  set_target_properties(${target} PROPERTIES
-    PREFIX ""
-    OUTPUT_NAME ${name}
-    # The expression keeps multi-configuration generators from adding a folder.
-    LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/kiln>
-    LINK_DEPENDS ${exports}
-    INSTALL_RPATH_USE_LINK_PATH ON
-    # Otherwise the built module gets an empty entry, which searches the working directory.
-    BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln)
-endfunction()
 
 # LLVM's own CMake package is slow, and wants the development files of all that LLVM links.
 find_program(KILN_LLVM_CONFIG NAMES llvm-config-19 llvm-config DOC "llvm-config of LLVM 19")
@@ -40,7 +18,7 @@ endif()
 find_library(KILN_SLEEF_LIBRARY sleef)
 
 if(KILN_LLVM_INCLUDE_DIR AND KILN_LLVM_LIBRARY AND KILN_SLEEF_LIBRARY)
-  kiln_add_backend(cpu)
+  kiln_add_module(kiln_backend_cpu cpu)
   target_include_directories(kiln_backend_cpu SYSTEM PRIVATE ${KILN_LLVM_INCLUDE_DIR})
   # Only generated code calls SLEEF and libm, so the linker must be told to keep them.
   target_link_libraries(kiln_backend_cpu PRIVATE ${KILN_LLVM_LIBRARY}
@@ -53,7 +31,7 @@ find_path(KILN_OPENCL_INCLUDE_DIR CL/cl.h)
 find_library(KILN_OPENCL_LIBRARY OpenCL)
 
 if(KILN_OPENCL_INCLUDE_DIR AND KILN_OPENCL_LIBRARY)
-  kiln_add_backend(opencl)
+  kiln_add_module(kiln_backend_opencl opencl)
   target_include_directories(kiln_backend_opencl SYSTEM PRIVATE ${KILN_OPENCL_INCLUDE_DIR})
   target_link_libraries(kiln_backend_opencl PRIVATE ${KILN_OPENCL_LIBRARY})
 else()
@@ -76,7 +54,7 @@ if(KILN_CUDA_INCLUDE_DIR AND EXISTS ${KILN_CUDA_INCLUDE_DIR}/nvrtc.h)
 endif()
 
 if(has_cuda_12)
-  kiln_add_backend(cuda)
+  kiln_add_module(kiln_backend_cuda cuda)
   target_include_directories(kiln_backend_cuda SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
 else()
   message(NOTICE "kiln: skipping the cuda backend, which needs the headers of CUDA 12 or newer")

@@ -2,23 +2,11 @@
 
 find_library(KILN_LAPACKE_LIBRARY lapacke)
 
-function(kiln_add_stand_in name version)
-  set(target kiln_stand_in_${name})
-  add_library(${target} SHARED linalg/stand_ins/${name}.cpp)
-  target_include_directories(${target} SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
-  target_link_libraries(${target} PRIVATE kiln_simulator_cuda ${ARGN})
-  target_compile_options(${target} PRIVATE ${quick_to_compile})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
-    LIBRARY_OUTPUT_DIRECTORY $<1:${KILN_SIMULATOR_FOLDER}>)
-  # Whatever uses the simulator needs them, or it would load the real libraries.
-  add_dependencies(kiln_simulator ${target})
-endfunction()
-
 if(TARGET kiln_simulator AND TARGET kiln_library_cublas)
-  kiln_add_stand_in(cublas 13)
+  kiln_add_stand_in(linalg cublas 13)
 endif()
 if(TARGET kiln_simulator AND TARGET kiln_library_cusolver AND KILN_LAPACKE_LIBRARY)
-  kiln_add_stand_in(cusolver 12 ${KILN_LAPACKE_LIBRARY})
+  kiln_add_stand_in(linalg cusolver 12 ${KILN_LAPACKE_LIBRARY})
 endif()
 
 if(TARGET pca)

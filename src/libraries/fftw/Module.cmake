@@ -7,7 +7,7 @@ foreach(name fftw3_threads fftw3f_threads fftw3 fftw3f)
 endforeach()
 
 if(KILN_FFTW_INCLUDE_DIR AND NOT KILN_FFTW_LIBRARIES MATCHES NOTFOUND)
-  kiln_add_library_module(fftw)
+  kiln_add_module(kiln_library_fftw fftw)
   target_include_directories(kiln_library_fftw SYSTEM PRIVATE ${KILN_FFTW_INCLUDE_DIR})
   target_link_libraries(kiln_library_fftw PRIVATE ${KILN_FFTW_LIBRARIES})
 else()

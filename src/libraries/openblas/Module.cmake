@@ -7,7 +7,7 @@ find_path(KILN_LAPACK_INCLUDE_DIR lapack.h PATH_SUFFIXES openblas)
 
 if(KILN_OPENBLAS_ARCHIVE AND KILN_FORTRAN_LIBRARY AND KILN_OPENBLAS_INCLUDE_DIR
    AND KILN_LAPACK_INCLUDE_DIR)
-  kiln_add_library_module(openblas)
+  kiln_add_module(kiln_library_openblas openblas)
   target_include_directories(kiln_library_openblas SYSTEM PRIVATE
     ${KILN_OPENBLAS_INCLUDE_DIR} ${KILN_LAPACK_INCLUDE_DIR})
   target_link_libraries(kiln_library_openblas PRIVATE

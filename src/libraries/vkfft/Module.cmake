@@ -1,7 +1,7 @@
 find_path(KILN_VKFFT_INCLUDE_DIR vkFFT.h)
 
 if(TARGET kiln_backend_opencl AND KILN_VKFFT_INCLUDE_DIR)
-  kiln_add_library_module(vkfft)
+  kiln_add_module(kiln_library_vkfft vkfft)
   target_include_directories(kiln_library_vkfft SYSTEM PRIVATE
     ${KILN_VKFFT_INCLUDE_DIR} ${KILN_OPENCL_INCLUDE_DIR})
   target_link_libraries(kiln_library_vkfft PRIVATE ${KILN_OPENCL_LIBRARY})

@@ -150,7 +150,7 @@ const AnyArray& prevailing(const AnyArray& first, const AnyArray& second) {
   const std::optional<Memory> mine = graph::place_of(first.handle()).memory;
   const std::optional<Memory> other = graph::place_of(second.handle()).memory;
   const bool yields = other && (!mine || mine == Memory::host || other == Memory::unified);
-  return yields ? second : first;
+  return yields ? second : first;  // NOLINT(bugprone-return-const-ref-from-parameter): as std::max.
 }
 
 AnyArray zeros_beside(const AnyArray& model, const Shape& shape, DType type) {
