@@ -31,7 +31,7 @@ void count_levels(kn::Work work, kn::In<std::uint8_t> pixels, kn::InOut<std::uin
   atomic_add(bins[level], counts[level]);
 }
 
-kn::Array<std::uint32_t> count_levels(const kn::Array<std::uint8_t>& pixels) {
+kn::Array<std::uint32_t> histogram_of(const kn::Array<std::uint8_t>& pixels) {
   static const auto count = kn::kernel("count_levels", count_levels);
   auto bins = kn::zeros<std::uint32_t>({levels}, pixels.device());
   count.launch({.groups = (pixels.size() + levels - 1) / levels, .group_size = levels}, pixels,
@@ -49,7 +49,7 @@ int main() try {
   std::vector<std::uint8_t> pixels(height * width);
   for (std::uint8_t& pixel : pixels) pixel = static_cast<std::uint8_t>(grey(random));
 
-  const kn::Array<std::uint32_t> bins = count_levels(kn::from_host(pixels, {height, width}));
+  const kn::Array<std::uint32_t> bins = histogram_of(kn::from_host(pixels, {height, width}));
   std::cout << "the commonest level is " << argmax(bins).item() << '\n';
 
   std::vector<std::uint32_t> expected(levels);

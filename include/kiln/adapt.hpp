@@ -136,11 +136,11 @@ class Adapter {
 
   template <template <class...> class Holder, class Parts>
   auto of_parts(const Parts& parts) {
-    return std::apply(
-        [this](const auto&... each) {
-          return Holder<decltype((*this)(each))...>{(*this)(each)...};
-        },
-        parts);
+    // nvcc cannot follow `this` into a lambda's decltype.
+    const auto walk = [](auto& self, const auto&... each) {
+      return Holder<decltype(self(each))...>{self(each)...};
+    };
+    return std::apply([&](const auto&... each) { return walk(*this, each...); }, parts);
   }
 
   template <class... Parts>

@@ -146,7 +146,7 @@ auto reduce_several(Lambda& lambda, const Identities& identities, Tuple<Arrays..
   constexpr std::size_t count = sizeof...(Arrays);
   typename Results<Values>::Handles handles;
   untyped::reduce(combine, std::array<Scalar, count>{scalar_of(std::get<Positions>(identities))...},
-                  std::array<Operand, count>{std::get<Positions>(std::move(arrays))...},
+                  std::array<Operand, count>{std::get<Positions>(std::move(arrays))...},  // NOLINT
                   std::array<DType, count>{dtype_of<TypeOf<Arrays>>...}, axes, keep, handles);
   return Results<Values>::arrays(handles);
 }

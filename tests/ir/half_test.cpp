@@ -37,7 +37,8 @@ Patterns patterns_of(const AnyArray& array) {
 /// The finite numbers from 0 up, which is the order of their patterns.
 Reals magnitudes(DType type) {
   Reals values;
-  for (Real x = 0; std::isfinite(x); x = nearest(x + spacing(x, type), type)) values.push_back(x);
+  Real x = 0;
+  while (std::isfinite(x)) values.push_back(std::exchange(x, nearest(x + spacing(x, type), type)));
   return values;
 }
 

@@ -117,8 +117,7 @@ AnyArray random_view(const Shape& shape, DType type, std::mt19937& random) {
   Shape stored = shape;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) stored[order[axis]] = 2 * shape[axis];
   AnyArray view = permute_dims(whole_numbers(stored, type, random()), order);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::int64_t n = shape[axis];
+  for (const std::int64_t n : shape) {
     const std::array slices = {slice(n),         slice(n),        slice(1, n + 1), slice(n, {}),
                                slice({}, {}, 2), slice(n, 0, -1), slice(1)};
     view = moveaxis(std::move(view), 0, -1)(ellipsis, slices[random() % slices.size()]);

@@ -60,7 +60,7 @@ TEST_P(Kinds, UnifiedPrevailsOverDeviceAndThatOverHost) {
   EXPECT_THAT(pinned + on_device, HasValues<std::int32_t>({0, 2, 4, 6}));
   if (!default_device().supports(Memory::unified)) return;
   const auto unified = from_host(counting(4), {.memory = Memory::unified});
-  for (const AnyArray& mixed :
+  for (const auto& mixed :
        {unified + pinned, pinned + unified, unified + on_device, on_device + unified}) {
     EXPECT_EQ(mixed.memory(), Memory::unified);
   }

@@ -63,9 +63,9 @@ TEST_P(Reduce, LoopsAlongAnAxisAndFusesWithItsNeighbours) {
 
 TEST_P(Reduce, FoldsSeveralArraysTogether) {
   const auto a = array<float>({{3, 9, 2}, {8, 9, 1}, {8, 0, 5}});
-  const auto first_largest = [](auto left, auto right) {
-    const auto [x, i] = left;
-    const auto [y, j] = right;
+  const auto first_largest = [](const auto& left, const auto& right) {
+    const auto& [x, i] = left;
+    const auto& [y, j] = right;
     const auto keeps = x > y || (x == y && i < j);
     return std::tuple(where(keeps, x, y), where(keeps, i, j));
   };

@@ -126,8 +126,8 @@ void check_arguments(std::string_view name, std::string_view parameters,
   constexpr std::array sorts{pointer, value, local, image};
   std::string given;
   for (const backend::Argument& argument : arguments) {
-    given += sorts.at(argument.index());
-    if (given.back() == image) given += sampler;
+    given.push_back(sorts.at(argument.index()));
+    if (given.back() == image) given.push_back(sampler);
   }
   if (given.size() != parameters.size()) {
     fail<ValueError>("launch: {} takes {} arguments, not {}", name, parameters.size(),
