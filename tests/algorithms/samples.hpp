@@ -29,7 +29,7 @@ auto generate(std::int64_t count, const Make& make) {
 template <class T>
 std::vector<T> integers(std::int64_t count, int low, int high) {
   return generate(count, [&](std::uint64_t bits) {
-    return static_cast<T>(low + static_cast<int>(bits % (high - low + 1)));
+    return static_cast<T>(low + static_cast<std::int64_t>(bits % (high - low + 1)));
   });
 }
 
@@ -40,7 +40,8 @@ testing::AssertionResult has_bits(const AnyArray& array, const std::vector<T>& e
   if (actual.size() != expected.size())
     return testing::AssertionFailure() << actual.size() << " elements, not " << expected.size();
   for (std::size_t k = 0; k < actual.size(); ++k) {
-    if (std::memcmp(static_cast<const void*>(&actual[k]), &expected[k], sizeof(T)) == 0) continue;
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    if (std::memcmp(&actual[k], &expected[k], sizeof(T)) == 0) continue;
     return testing::AssertionFailure()
            << "element " << k << " of " << actual.size() << " is "
            << testing::PrintToString(actual[k]) << ", not " << testing::PrintToString(expected[k]);

@@ -47,6 +47,12 @@ TEST_P(Gather, AMaskPicksInRowMajorOrder) {
               IsArray<int>({2, 4}, {0, 1, 2, 3, 8, 9, 10, 11}));
 }
 
+TEST_P(Gather, FromWrappedMemoryAtAnOddAddress) {
+  alignas(8) std::array<std::uint8_t, 7> bytes = {0, 1, 2, 3, 4, 5, 6};
+  const auto words = reinterpret<std::uint16_t>(wrap_host(std::span(bytes).subspan(1), {6}));
+  EXPECT_THAT(words(ints({2, 0})), HasValues<std::uint16_t>({0x0605, 0x0201}));
+}
+
 TEST_F(GatherForms, IndexAxesGoWhereNumPyPutsThem) {
   const auto a = counting({2, 3, 4}), i = ints({1, 0}), j = ints({3, -1});
   EXPECT_THAT(a(slice(), i, j), IsArray<int>({2, 2}, {7, 3, 19, 15}));

@@ -31,8 +31,10 @@ inline ArrayMatcher IsTabulated(const Shape& shape,
   Shape position = std::vector<int>(shape.size());
   for (int& next : values) {
     next = static_cast<int>(value(position));
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];)
-      position[axis] = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      position[axis] = (position[axis] + 1) % shape[axis];
+      if (position[axis] != 0) break;
+    }
   }
   return IsArray(shape, values);
 }

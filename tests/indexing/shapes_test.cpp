@@ -48,6 +48,25 @@ TEST_P(Shapes, PaddingFusesWithAStencil) {
   EXPECT_EQ(launches.count(), 1);
 }
 
+TEST_P(Shapes, TheOthersRunEverywhere) {
+  const auto a = counting({2, 2});
+  const std::vector results = {tile(a, 2),
+                               repeat(a, 2, 1),
+                               meshgrid({ints({1, 2, 3, 4}), ints({5, 6})})[1],
+                               diff(counting({2, 5}) * 3),
+                               tril(counting({2, 4}), 1),
+                               sliding_window_view(counting({5}), 4).copy(),
+                               repeat(a, ints({1, 3}), 1)};
+  eval(results);
+  EXPECT_THAT(results[0], HasValues<int>({0, 1, 0, 1, 2, 3, 2, 3}));
+  EXPECT_THAT(results[1], HasValues<int>({0, 0, 1, 1, 2, 2, 3, 3}));
+  EXPECT_THAT(results[2], HasValues<int>({5, 5, 5, 5, 6, 6, 6, 6}));
+  EXPECT_THAT(results[3], HasValues<int>({3, 3, 3, 3, 3, 3, 3, 3}));
+  EXPECT_THAT(results[4], HasValues<int>({0, 1, 0, 0, 4, 5, 6, 0}));
+  EXPECT_THAT(results[5], HasValues<int>({0, 1, 2, 3, 1, 2, 3, 4}));
+  EXPECT_THAT(results[6], HasValues<int>({0, 1, 1, 1, 2, 3, 3, 3}));
+}
+
 TEST_F(ShapeForms, RollsOfRandomViews) {
   std::mt19937 random(3);
   for (int round = 0; round < 30; ++round) {

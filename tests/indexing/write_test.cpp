@@ -103,7 +103,7 @@ TEST_F(ScatterForms, ReadsTheOldValues) {
   EXPECT_TRUE(array_equal(large, flip(arange<int>(million))));
 }
 
-TEST_F(ScatterForms, AlongOtherAxes) {
+TEST_P(Scatter, AlongOtherAxesAndWithoutAtomics) {
   auto a = zeros<std::int8_t>({2, 3});
   scatter_add(a, ints({2, 0, 2}), array<std::int8_t>({{1, 2, 3}, {100, 5, 100}}), 1);
   EXPECT_THAT(a, HasValues<std::int8_t>({2, 0, 4, 5, 0, -56}));

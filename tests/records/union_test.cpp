@@ -105,7 +105,7 @@ TEST_F(UnionForms, RepeatedAlternativesAreNamedByPosition) {
 
 TEST_F(UnionForms, AVisitorsResultsArePromoted) {
   const Array<Mixed> mixed = from_host(std::vector<Mixed>{16777217, 0.5F});
-  EXPECT_THAT(visit([](auto values) { return -values; }, mixed),
+  EXPECT_THAT(visit([](const auto& values) { return -values; }, mixed),
               HasValues<double>({-16777217, -0.5}));
 }
 

@@ -128,7 +128,7 @@ TEST_F(RandomForms, DrawsDifferAndCanBeResumed) {
   EXPECT_TRUE(array_equal(second, resumed.uniform<float>({9})));
 }
 
-TEST_F(RandomForms, Permutations) {
+TEST_P(Random, Permutations) {
   std::vector<std::int64_t> order = Rng(2).permutation(50).to_vector();
   EXPECT_THAT(Rng(2).permutation(arange<std::int64_t>(50)), HasValues(order));
   EXPECT_FALSE(std::ranges::is_sorted(order));

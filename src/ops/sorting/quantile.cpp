@@ -49,7 +49,7 @@ class Samples {
   }
 
   /// From `values`, which has a column of results for each statistic of the sorted rows.
-  Handle finish(AnyArray values, AnyArray sorted, const Shape& shape) const {
+  Handle finish(AnyArray values, const AnyArray& sorted, const Shape& shape) const {
     if (is_floating(sorted.dtype())) {
       const AnyArray last = widened(sorted(slice(), slice(-1, {})));
       values = where(isnan(last), last, std::move(values));
