@@ -43,7 +43,7 @@ struct Size {
 
 int thread_count() {
   if (const char* setting = std::getenv("KILN_THREADS"); setting != nullptr && *setting != '\0') {
-    return std::atoi(setting);
+    return static_cast<int>(std::strtol(setting, nullptr, 10));
   }
   cpu_set_t mask;
   return sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;

@@ -114,8 +114,8 @@ void race(const Options& options, const char* name, Size size) {
 
 void race_products(const Options& options) {
   if (const char* threads = std::getenv("KILN_THREADS");
-      threads != nullptr && std::atoi(threads) > 0) {
-    openblas_set_num_threads(std::atoi(threads));
+      threads != nullptr && static_cast<int>(std::strtol(threads, nullptr, 10)) > 0) {
+    openblas_set_num_threads(static_cast<int>(std::strtol(threads, nullptr, 10)));
   }
   fmt::print("\nMatrix products, in milliseconds. OpenBLAS has {} threads and kernels for {}.\n",
              openblas_get_num_threads(), openblas_get_corename());

@@ -13,7 +13,7 @@ namespace examples {
 
 /// The image's shape is (height, width) for grey, or (height, width, 3) for red, green and blue.
 inline void save_png(const std::string& path, const kiln::Array<std::uint8_t>& image) {
-  const kiln::Shape shape = image.shape();
+  const kiln::Shape& shape = image.shape();
   if (image.size() == 0 || (image.ndim() != 2 && (image.ndim() != 3 || shape[2] != 3))) {
     throw std::invalid_argument("save_png: an image is (height, width) or (height, width, 3)");
   }

@@ -50,7 +50,8 @@ std::atomic<bool> is_forked = false;
 /// As the CPU's backend counts them, which has refused a setting that is not a count.
 int allowed_threads() {
   const char* setting = std::getenv("KILN_THREADS");
-  if (setting != nullptr && *setting != '\0') return std::max(std::atoi(setting), 1);
+  if (setting != nullptr && *setting != '\0')
+    return std::max(static_cast<int>(std::strtol(setting, nullptr, 10)), 1);
   cpu_set_t mask;
   return sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;
 }

@@ -142,9 +142,9 @@ Handle sample(Distribution distribution, DType type, const Draw& draw, const Sha
   variant.is_blocked = count > 1 && size >= least_blocked_size && shape.back() % count == 0;
   const Shape grid = variant.is_blocked ? Shape{size / count, count} : Shape{size};
 
-  std::vector<graph::Operand> operands;
+  std::vector<graph::Operand> operands(grid.size());
   for (std::size_t axis = 0; axis < grid.size(); ++axis)
-    operands.push_back({positions_along(grid, axis, place)});
+    operands[axis].array = positions_along(grid, axis, place);
   operands.push_back({.constant = Constant::of(draw.number)});
   operands.push_back({.constant = Constant::of(draw.seed)});
   if (distribution == Distribution::below)

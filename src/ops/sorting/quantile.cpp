@@ -126,7 +126,7 @@ Handle median(const Operand& x, const Axes& axes, KeepDims keep) {
   const auto column = [&](std::int64_t k) { return samples.widened(sorted(slice(), k, newaxis)); };
   const std::int64_t half = samples.count() / 2;
   AnyArray middle = samples.count() % 2 == 1 ? column(half) : (column(half - 1) + column(half)) / 2;
-  return samples.finish(std::move(middle), std::move(sorted), samples.shape());
+  return samples.finish(std::move(middle), sorted, samples.shape());
 }
 
 Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
@@ -156,7 +156,7 @@ Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
       call.type() == DType::float64
           ? ops::uploaded(weights, rows)
           : ops::uploaded(std::vector<float>(weights.begin(), weights.end()), rows));
-  return samples.finish(std::move(values), std::move(sorted), shape);
+  return samples.finish(std::move(values), sorted, shape);
 }
 
 }  // namespace kiln::detail::untyped
