@@ -31,6 +31,9 @@ struct Transform {
   Signal signal = Signal::complex;
   bool is_double = false;
   bool is_inverse = false;
+  /// Asked only of the CPU's library: a real output leaves its input alone, and ignores the
+  /// imaginary parts that symmetry rules out.
+  bool keeps_input = false;
   std::vector<Dimension> dimensions;  ///< At least one.
   std::vector<Dimension> batch;       ///< No two could be merged.
 

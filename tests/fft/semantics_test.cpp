@@ -22,6 +22,19 @@ using fft::Norm;
 
 class FftMeaning : public CpuTest {};
 
+TEST_F(FftMeaning, AnUnscaledRealOutputKeepsItsInputAndIgnoresTheSameParts) {
+  for (const int length : {1, 2, 7, 16, 97, 210, 1024, 4099, 1 << 16}) {
+    auto terms = noise({2, (length / 2) + 1}, DType::complex128).as<Double>();
+    const Double spoilt(3, std::numeric_limits<double>::quiet_NaN());
+    terms(slice(), 0) = spoilt;
+    if (length % 2 == 0) terms(slice(), -1) = spoilt;
+    const auto bits = reinterpret<std::uint64_t>(terms).to_vector();
+    const auto unscaled = fft::irfft(terms, {.n = length, .norm = Norm::forward});
+    EXPECT_EQ(reinterpret<std::uint64_t>(terms).to_vector(), bits) << length;
+    EXPECT_TRUE(allclose(unscaled / length, fft::irfft(terms, {.n = length}))) << length;
+  }
+}
+
 TEST_F(FftMeaning, GivesKnownValues) {
   const auto x = array<double>({1, 2, 3, 4});
   EXPECT_THAT(fft::fft(x), IsCloseTo<Double>({10, {-2, 2}, -2, {-2, -2}}));

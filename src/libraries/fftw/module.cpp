@@ -105,8 +105,9 @@ class Planner {
   std::shared_ptr<Plan> find(const Transform& transform) {
     const int threads = threads_for(transform);
     const int alignment = Api::alignment_of(transform.input.address<Real>());
-    return plans_.find(transform, std::int64_t{threads} << 32 | alignment,
-                       [&] { return make(transform, threads); });
+    return plans_.find(
+        transform, std::int64_t{threads} << 32 | 2 * alignment | (transform.keeps_input ? 1 : 0),
+        [&] { return make(transform, threads); });
   }
 
   static std::shared_ptr<Plan> make(const Transform& transform, int threads) {
@@ -143,7 +144,7 @@ class Planner {
                     preserving);
       case Signal::real_output:
         return with(Api::plan_real_output, input.address<Complex>(), output.address<Real>(),
-                    FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+                    transform.keeps_input ? preserving : FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
     }
     return nullptr;
   }

@@ -55,7 +55,8 @@ std::optional<Transform> describe(const Layout& input, const Layout& output,
   };
   Transform transform{.signal = pass.signal,
                       .is_double = real_type(input.type) == DType::float64,
-                      .is_inverse = pass.is_inverse};
+                      .is_inverse = pass.is_inverse,
+                      .keeps_input = pass.keeps_input};
   transform.dimensions.reserve(pass.axes.size());
   for (const std::int64_t axis : pass.axes) transform.dimensions.push_back(dimension(axis));
   for (std::int64_t axis = 0; axis < std::ssize(input.shape); ++axis) {
@@ -82,7 +83,9 @@ std::optional<AnyArray> try_library(library::Fourier& vendor, const AnyArray& x,
   graph::Handle result = graph::allocate(output.type, output.shape, graph::place_of(x.handle()));
   graph::Handle workspace;
   const std::array<graph::Use, 3> uses = {
-      {{&x.handle(), pass.signal == Signal::real_output}, {&result, true}, {&workspace, true}}};
+      {{&x.handle(), pass.signal == Signal::real_output && !pass.keeps_input},
+       {&result, true},
+       {&workspace, true}}};
   std::optional<std::int64_t> workspace_bytes;
   call_library(std::span(uses).first(2), [&](const library::Queue& queue, auto memory) {
     transform->input = memory[0];

@@ -17,14 +17,15 @@ struct FourierPass {
   Shape axes;
   /// The length of a real output, which its input does not tell.
   std::int64_t length = 0;
+  bool keeps_input = false;  ///< As in `library::Transform`.
 };
 
 /// Throws `DeviceError`, naming the package, unless the device has its library.
 library::Fourier& fourier_library(std::string_view operation, const runtime::Device& device);
 
 /// `x` is not empty, and is float32, float64 or complex, as the signal says. For a real output, it
-/// is what `library::Signal` asks for, in a storage that nothing else refers to. The result is a
-/// row-major storage of its own.
+/// is what `library::Signal` asks for, in a storage that nothing else refers to, unless it is kept.
+/// The result is a row-major storage of its own.
 AnyArray run_pass(AnyArray x, FourierPass pass);
 
 /// A view of the first `count` elements along the axis.

@@ -140,7 +140,7 @@ class FourierCall {
   }
 
   /// Libraries overwrite the input of the last pass, and differ on one that is not Hermitian. One
-  /// kernel makes a copy that is, and scales it.
+  /// kernel makes a copy that is, and scales it. FFTW needs none if there is nothing to scale.
   AnyArray to_real(AnyArray x, double scale) const {
     const std::int64_t axis = axes_.back();
     const std::int64_t length = output_shape_[axis];
@@ -148,6 +148,8 @@ class FourierCall {
       const Shape others = std::span(axes_.begin(), axes_.size() - 1);
       x = run_pass(std::move(x), {name_, Signal::complex, true, others});
     }
+    if (scale == 1 && is_inverse() && x.device().internal().target().is_cpu())
+      return run_pass(std::move(x), {name_, Signal::real_output, true, {axis}, length, true});
     Shape along = std::vector<std::int64_t>(input_shape_.size(), 1);
     along[axis] = input_shape_[axis];
     AnyArray term = reshape(AnyArray(graph::iota(along[axis], x.device().internal())), along);
