@@ -35,7 +35,8 @@ FILES = (
     "bin/kiln",
     "bin/kiln_measure",
     "examples/kmeans",
-    *(f"lib/kiln/{module}.so" for module in ("cuda", "cublas", "cusolver", "cufft")),
+    "examples/pipeline",
+    *(f"lib/kiln/{module}.so" for module in ("cuda", "cublas", "cusolver", "cufft", "openblas")),
     *(f"bin/kiln_{suite}_tests" for suite in SUITES),
 )
 # Every machine has its own, which its driver needs; they must be no older than these.

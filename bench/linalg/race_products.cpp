@@ -8,6 +8,7 @@
 #include <kiln/kiln.hpp>
 #include <kiln/libraries.hpp>
 #include <kiln/products.hpp>
+#include <limits>
 #include <random>
 #include <stdexcept>
 #include <type_traits>
@@ -98,16 +99,26 @@ void race(const Options& options, const char* name, Size size) {
                                   : kn::from_host(a, {count, m, k});
   const auto right = kn::from_host(b, {count, k, n});
 
-  const double direct =
-      best_time(options, [&] { multiply_directly(size, a.data(), b.data(), c.data()); });
-  const auto time_kiln = [&] {
+  const auto check = [&] {
     if (matmul(left, right).to_vector() != c)
       throw std::runtime_error(fmt::format("{}: kiln and OpenBLAS disagree", name));
-    return best_time(options, [&] { kn::synchronize(matmul(left, right)); });
   };
-  const double with_library = time_kiln();
+  const auto call_directly = [&] { multiply_directly(size, a.data(), b.data(), c.data()); };
+  const auto call_kiln = [&] { kn::synchronize(matmul(left, right)); };
+  call_directly();
+  check();
+
+  // The margin is smaller than the machine's drift, so they take turns.
+  double direct = std::numeric_limits<double>::infinity();
+  double with_library = direct;
+  const Options turn{.repeats = 1, .pause_ms = options.pause_ms};
+  for (int repeat = 0; repeat < options.repeats; ++repeat) {
+    direct = std::min(direct, best_time(turn, call_directly));
+    with_library = std::min(with_library, best_time(turn, call_kiln));
+  }
   const OwnKernels off;
-  const double own = time_kiln();
+  check();
+  const double own = best_time(options, call_kiln);
   fmt::print("{:<28}{:>10.3f}{:>10.3f}{:>8.2f}{:>12.3f}{:>8.2f}\n", name, direct, with_library,
              with_library / direct, own, own / direct);
 }

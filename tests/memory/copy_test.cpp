@@ -102,6 +102,7 @@ TEST_P(Copy, AndEveryOtherWayOfReadingReportsABadIndex) {
   const auto indices = from_host(Ints{0, 1, 9, 2}, {.memory = Memory::host});
   const auto destination = from_host(counting(4, 10));
   Ints host = counting(4, 20);
+  const Device cpu = device("cpu");
   const std::vector<std::function<void(Array<std::int32_t>&)>> reads{
       [&](auto& bad) { copy(host, bad); },
       [&](auto& bad) { copy(destination, bad); },
@@ -110,7 +111,7 @@ TEST_P(Copy, AndEveryOtherWayOfReadingReportsABadIndex) {
       [](auto& bad) { bad.at(2); },
       [](auto& bad) { bad.device_ptr(); },
       [](auto& bad) { (void)bad.lock(); },
-      [](auto& bad) { bad.to({.device = device("cpu"), .memory = Memory::device}); },
+      [&](auto& bad) { bad.to({.device = cpu, .memory = Memory::device}); },
       [](auto& bad) { DeepCopier()(bad); },
       [](auto& bad) { bad.resize(9); }};
   auto computed = take(table, indices);
