@@ -8,6 +8,7 @@
 #include <limits>
 #include <mutex>
 
+#include "core/arithmetic.hpp"
 #include "core/format.hpp"
 #include "core/layout.hpp"
 
@@ -76,8 +77,6 @@ bool can_bitcast(DType from, DType to) {
   const auto is_plain = [](DType type) { return !is_bool(type) && !is_complex(type); };
   return from == to || (itemsize(from) == itemsize(to) && is_plain(from) && is_plain(to));
 }
-
-int round_up(int number, int multiple) { return (number + multiple - 1) / multiple * multiple; }
 
 }  // namespace
 

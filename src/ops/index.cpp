@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/format.hpp"
 #include "kiln/array.hpp"
@@ -110,6 +111,12 @@ Layout indexed(const Layout& source, std::span<const Index> indices) {
     }
   }
   return std::move(indexer).finish();
+}
+
+AnyArray sliced(AnyArray x, std::int64_t axis, const Slice& range) {
+  std::vector<detail::Index> indices(axis, slice());
+  indices.emplace_back(range);
+  return AnyArray(detail::untyped::index(std::move(x), indices));
 }
 
 }  // namespace kiln::ops

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "kiln/operators.hpp"
+
 namespace kiln::ops {
 
 Handle filled(const Constant& value, const Shape& shape, const graph::Place& place) {
@@ -17,6 +19,11 @@ AnyArray make_complex(AnyArray real, AnyArray imag) {
   std::array parts = {graph::Operand{std::move(real).handle()},
                       graph::Operand{std::move(imag).handle()}};
   return AnyArray(graph::elementwise(ir::Op::make_complex, type, shape, device, parts));
+}
+
+AnyArray squared_magnitude(AnyArray x) {
+  if (!is_complex(x.dtype())) return square(std::move(x));
+  return square(real(x)) + square(imag(x));
 }
 
 }  // namespace kiln::ops

@@ -33,4 +33,7 @@ constexpr DType working_type(DType type) { return is_half(type) ? DType::float32
 /// The parts have one shape, and are both float32 or both float64.
 AnyArray make_complex(AnyArray real, AnyArray imag);
 
+/// `|x|²`, which is real.
+AnyArray squared_magnitude(AnyArray x);
+
 }  // namespace kiln::ops

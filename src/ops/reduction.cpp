@@ -81,11 +81,6 @@ AnyArray average(AnyArray x, const Reduced& reduced) {
   return make_complex(real(total) / reduced.count, imag(total) / reduced.count);
 }
 
-AnyArray squared_magnitude(AnyArray x) {
-  if (!is_complex(x.dtype())) return square(std::move(x));
-  return square(real(x)) + square(imag(x));
-}
-
 /// Two passes, as the mean of squares less the squared mean cancels badly.
 AnyArray variance(const Call& call, const Operand& x, const Axes& axes, VarianceOptions options,
                   KeepDims keep) {

@@ -11,6 +11,7 @@
 #include "kiln/joining.hpp"
 #include "kiln/manipulation.hpp"
 #include "ops/fft/library_pass.hpp"
+#include "ops/index.hpp"
 #include "ops/lazy.hpp"
 #include "runtime/library_loader.hpp"
 
@@ -35,12 +36,6 @@ const FourierVendor cufft{runtime::OptionalLibrary<library::Fourier>("cufft"), "
 const FourierVendor& vendor_of(const runtime::Device& device) {
   if (device.target().is_cpu()) return fftw;
   return device.target().dialect == codegen::Dialect::cuda ? cufft : vkfft;
-}
-
-AnyArray sliced(AnyArray x, std::int64_t axis, const Slice& range) {
-  std::vector<detail::Index> indices(axis, slice());
-  indices.emplace_back(range);
-  return AnyArray(detail::untyped::index(std::move(x), indices));
 }
 
 /// Leaves out the axes of one point, along which there is nothing to do, and puts those whose order

@@ -9,17 +9,12 @@
 #include "kiln/operators.hpp"
 #include "kiln/rearrangement.hpp"
 #include "ops/checks.hpp"
+#include "ops/index.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
 namespace {
-
-AnyArray narrowed(const AnyArray& x, std::size_t axis, const Slice& range) {
-  std::vector<detail::Index> indices(axis, slice());
-  indices.emplace_back(range);
-  return AnyArray(detail::untyped::index(x, indices));
-}
 
 void check_joinable(const Handle& piece, const Handle& array, std::size_t axis) {
   check_same_device("diff", graph::device_of(array), graph::device_of(piece));
@@ -72,8 +67,8 @@ Handle diff(const Operand& x, Integer axis, Integer order, const DiffOptions& op
   const std::int64_t steps = std::min(order.value, result.shape()[along]);
   if (steps == 0) return copy(std::move(result));
   for (std::int64_t step = 0; step < steps; ++step) {
-    AnyArray later = ops::narrowed(result, along, slice(1, {}));
-    AnyArray earlier = ops::narrowed(std::exchange(result, {}), along, slice(-1));
+    AnyArray later = ops::sliced(result, along, slice(1, {}));
+    AnyArray earlier = ops::sliced(std::exchange(result, {}), along, slice(-1));
     result = is_bool(type) ? std::move(later) != std::move(earlier)
                            : std::move(later) - std::move(earlier);
   }

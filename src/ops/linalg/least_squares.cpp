@@ -98,7 +98,7 @@ linalg::LstsqResult<Handle, Handle, Handle> lstsq(const Operand& x1, const Opera
   AnyArray solution = multiply_matrices(cutoff.scaled_right_vectors(parts),
                                         multiply_matrices(ops::adjoint(parts.u), b));
   AnyArray residuals =
-      sum(ops::squared_magnitudes(multiply_matrices(std::move(a), solution) - std::move(b)), -2);
+      sum(ops::squared_magnitude(multiply_matrices(std::move(a), solution) - std::move(b)), -2);
   if (is_vector) {
     solution = squeeze(std::move(solution), -1);
     residuals = squeeze(std::move(residuals), -1);

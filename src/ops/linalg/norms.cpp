@@ -29,7 +29,7 @@ AnyArray extreme(AnyArray magnitudes, double order, const Axes& axes, KeepDims k
 }
 
 AnyArray norm(AnyArray x, double order, const Axes& axes, KeepDims keep) {
-  if (order == 2) return sqrt(sum(squared_magnitudes(std::move(x)), axes, keep));
+  if (order == 2) return sqrt(sum(squared_magnitude(std::move(x)), axes, keep));
   if (order == 1) return sum(abs(std::move(x)), axes, keep);
   if (order == 0) return sum(std::move(x) != 0, axes, keep);
   if (std::isinf(order)) return extreme(abs(std::move(x)), order, axes, keep);

@@ -179,11 +179,6 @@ AnyArray sum_products(AnyArray x, AnyArray y, const Axes& axes) {
   return converted(sum_in_type(std::move(products), axes), type);
 }
 
-AnyArray squared_magnitudes(AnyArray x) {
-  if (!is_complex(x.dtype())) return square(std::move(x));
-  return square(real(x)) + square(imag(x));
-}
-
 AnyArray conjugated(AnyArray x) {
   if (!is_complex(x.dtype())) return x;
   return conj(std::move(x));

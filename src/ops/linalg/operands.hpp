@@ -101,8 +101,6 @@ AnyArray sum_in_type(AnyArray x, const Axes& axes);
 /// The lazy sum of `x * y`, which have one type. It rounds to a 16-bit float only once.
 AnyArray sum_products(AnyArray x, AnyArray y, const Axes& axes);
 
-AnyArray squared_magnitudes(AnyArray x);
-
 /// Real arrays are returned as they are.
 AnyArray conjugated(AnyArray x);
 

@@ -59,15 +59,14 @@ DType widened(DType positions, DType coordinate, bool is_weak, const SamplerStat
 }
 
 Handle sample_texture(const ops::Texture& texture, const Handle& image,
-                      std::span<const Operand> coordinates) {
+                      std::span<const Operand> coordinates, const Shape& shape) {
   std::vector<Handle> arrays;
-  Shape shape;
+  arrays.reserve(coordinates.size());
   for (const Operand& coordinate : coordinates) {
     arrays.push_back(coordinate.array() != nullptr
                          ? ops::peek(name, coordinate)
                          : ops::filled(ops::to_constant(name, coordinate.scalar(), DType::float32),
                                        {}, graph::device_of(image)));
-    shape = broadcast_shapes(name, shape, graph::shape_of(arrays.back()));
   }
   check_shape(name, shape, DType::float32);
   return texture.sample(arrays, shape);
@@ -123,7 +122,7 @@ Handle sample(const SamplerState* sampler, std::span<const Operand> coordinates)
                            graph::device_of(*coordinate.array()));
     shape = broadcast_shapes(name, shape, graph::shape_of(*coordinate.array()));
   }
-  if (state.texture) return sample_texture(*state.texture, state.image, coordinates);
+  if (state.texture) return sample_texture(*state.texture, state.image, coordinates, shape);
 
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (coordinates[i].array() == nullptr) types[i] = positions;
