@@ -70,6 +70,7 @@ def fill(bundle: Path, build: Path) -> None:
         output_of("strip", "--strip-unneeded", "-o", bundle / name, source)
     caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "scripts/gpu_check", bundle / "gpu_check", ignore=caches)
+    shutil.copytree(ROOT / "bench/race", bundle / "race", ignore=caches)
     (bundle / "origin.txt").write_text(origin())
 
 

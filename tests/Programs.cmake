@@ -45,6 +45,7 @@ target_link_libraries(kiln_consumer PRIVATE kiln::kiln)
 find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)
   kiln_add_test(scripts programs ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_layers_test.py)
-  kiln_add_test(gpu_check programs ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts
+  kiln_add_test(gpu_check programs ${CMAKE_COMMAND} -E env
+                PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench
                 ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/gpu_check_test.py)
 endif()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from gpu_check.workloads import Array, Input
+from race.workload import Array, Input
 
 # Inputs repeat after a prime number of elements, so that they are quick to make, yet no two rows
 # are alike.

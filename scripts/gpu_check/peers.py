@@ -10,8 +10,10 @@ from dataclasses import asdict, dataclass
 from importlib import import_module
 from typing import Any
 
+from race.workload import Array, Workload
+
 from gpu_check.method import Measurement, make_input, sample_of, seconds_per_call
-from gpu_check.workloads import Array, Workload, workloads
+from gpu_check.workloads import workloads
 
 # The exit status for a library that is not installed, or cannot use the GPU.
 ABSENT = 3

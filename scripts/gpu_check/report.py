@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from race.workload import Workload
+
 from gpu_check.card import Card
 from gpu_check.method import Measurement, agree
-from gpu_check.workloads import Workload
 
 SIMULATED = (
     "> **SIMULATED: THIS IS NOT A GPU'S RESULT.** The driver was kiln's simulator, which runs\n"

@@ -1,123 +1,29 @@
-"""The workloads of bench/workloads.hpp for any array API namespace, at sizes for a large card."""
+"""The race's core workloads, at sizes for a large card."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
-Array = Any
-Namespace = Any
-
-
-def triad(xp: Namespace, b: Array, c: Array) -> Array:
-    return b + 0.4 * c
-
-
-def black_scholes(xp: Namespace, spot: Array, strike: Array, years: Array) -> tuple[Array, ...]:
-    rate, vol = 0.02, 0.3
-
-    def cdf(d: Array) -> Array:  # Abramowitz and Stegun 26.2.17
-        k = 1.0 / (1.0 + 0.2316419 * xp.abs(d))
-        series = k * (
-            0.319381530
-            + k * (-0.356563782 + k * (1.781477937 + k * (-1.821255978 + k * 1.330274429)))
-        )
-        tail = xp.exp(-0.5 * d * d) * series / math.sqrt(2 * math.pi)
-        return xp.where(d > 0, 1.0 - tail, tail)
-
-    spread = vol * xp.sqrt(years)
-    d1 = (xp.log(spot / strike) + (rate + 0.5 * vol * vol) * years) / spread
-    n1, n2 = cdf(d1), cdf(d1 - spread)
-    present = strike * xp.exp(-rate * years)
-    return spot * n1 - present * n2, present * (1.0 - n2) - spot * (1.0 - n1)
-
-
-def gelu(xp: Namespace, x: Array) -> Array:
-    return 0.5 * x * (1.0 + xp.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
-
-
-def haversine(xp: Namespace, lat1: Array, lon1: Array, lat2: Array, lon2: Array) -> Array:
-    a, b = xp.sin((lat2 - lat1) / 2), xp.sin((lon2 - lon1) / 2)
-    return 12742.0 * xp.asin(xp.sqrt(a * a + xp.cos(lat1) * xp.cos(lat2) * b * b))
-
-
-def squared_error(xp: Namespace, a: Array, b: Array) -> Array:
-    d = a - b
-    return xp.sum(d * d)
-
-
-def softmax(xp: Namespace, x: Array) -> Array:
-    e = xp.exp(x - xp.max(x, axis=-1, keepdims=True))
-    return e / xp.sum(e, axis=-1, keepdims=True)
-
-
-def layer_norm(xp: Namespace, x: Array, gain: Array, bias: Array) -> Array:
-    d = x - xp.mean(x, axis=-1, keepdims=True)
-    return d / xp.sqrt(xp.mean(d * d, axis=-1, keepdims=True) + 1e-5) * gain + bias
-
-
-def standardize(xp: Namespace, x: Array) -> Array:
-    d = x - xp.mean(x, axis=0)
-    return d / xp.sqrt(xp.mean(d * d, axis=0))
-
-
-def laplacian(xp: Namespace, u: Array) -> Array:
-    return u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - 4.0 * u[1:-1, 1:-1]
-
-
-def transpose_add(xp: Namespace, a: Array, b: Array) -> Array:
-    return a + b.T
-
-
-def nearest_center(xp: Namespace, points: Array, centers: Array) -> Array:
-    d = points[:, None, :] - centers[None, :, :]
-    return xp.argmin(xp.sum(d * d, axis=2), axis=1)
-
-
-def nbody(xp: Namespace, x: Array, y: Array, z: Array, mass: Array) -> tuple[Array, ...]:
-    dx, dy, dz = (p[None, :] - p[:, None] for p in (x, y, z))
-    r2 = dx * dx + dy * dy + dz * dz + 0.01
-    w = mass[None, :] / (r2 * xp.sqrt(r2))
-    return tuple(xp.sum(d * w, axis=1) for d in (dx, dy, dz))
-
-
-def small(xp: Namespace, a: Array, b: Array) -> Array:
-    return xp.sqrt(a * a + b * b) * 0.5
+from race.workload import Array, Input, Namespace, Workload
+from race.workloads import (
+    black_scholes,
+    gelu,
+    haversine,
+    laplacian,
+    layer_norm,
+    nbody,
+    nearest_center,
+    small,
+    softmax,
+    squared_error,
+    standardize,
+    transpose_add,
+    triad,
+)
 
 
 def launch(xp: Namespace, a: Array, b: Array) -> Array:
     """One kernel in every library, fusing or not."""
     return a + b
-
-
-@dataclass(frozen=True)
-class Input:
-    """Its elements are drawn uniformly from a range."""
-
-    shape: tuple[int, ...]
-    low: float
-    high: float
-    dtype: str = "float32"
-
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shape) * (8 if self.dtype == "float64" else 4)
-
-
-@dataclass(frozen=True)
-class Workload:
-    compute: Callable[..., Any]
-    inputs: tuple[Input, ...]
-    # Where memory is the limit: how many arrays of the first input's size must be read or written.
-    passes: int = 0
-
-    @property
-    def name(self) -> str:
-        return self.compute.__name__
-
-    @property
-    def least_bytes(self) -> int:
-        return self.passes * self.inputs[0].nbytes
 
 
 # The memory that the full sizes need, with CuPy's temporaries.

@@ -1,0 +1,1 @@
+"""Races kiln against NumPy, jax.jit, torch.compile and numexpr."""
