@@ -10,6 +10,7 @@
 #include "codegen/group_ops.hpp"
 #include "codegen/item_loops.hpp"
 #include "codegen/item_rows.hpp"
+#include "codegen/kernel_name.hpp"
 #include "codegen/llvm_printer.hpp"
 #include "codegen/regular_rows.hpp"
 #include "codegen/uniformity.hpp"
@@ -125,6 +126,7 @@ Source emit(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
   ir::verify(kernel);
 
   Source source = describe(kernel.signature, target);
+  source.name = name_of(mapped);
   if (target.is_cpu()) {
     source.text = print_llvm(kernel, target);
     return source;

@@ -29,6 +29,7 @@ struct Source {
   /// If not empty, the text is a user's own CUDA C or OpenCL C, this names its kernel, and the
   /// launch alone says what its arguments and groups are.
   std::string native_entry;
+  std::string name;  ///< What a trace calls generated text.
 };
 
 struct Grid {

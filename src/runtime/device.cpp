@@ -5,6 +5,7 @@
 
 #include "core/format.hpp"
 #include "kiln/stream.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/kernel_cache.hpp"
 #include "runtime/room.hpp"
 
@@ -54,7 +55,9 @@ Stream& Device::create_default_stream() {
 }
 
 void Device::synchronize() {
-  if (!description_.is_immediate) ordering_.synchronize_all();
+  if (description_.is_immediate) return;
+  const ActivitySpan span({"wait", "device", id_});
+  ordering_.synchronize_all();
 }
 
 std::shared_ptr<const Program> Device::program(const codegen::Source& source) {

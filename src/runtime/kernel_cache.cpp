@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "runtime/activity.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -25,6 +26,11 @@ Digest key_of(const codegen::Source& source, const backend::Description& device)
       fmt::format("{} {} {}", source.buffer_count, source.local_bytes, source.group_size);
   const std::string scalars(source.scalar_bytes.begin(), source.scalar_bytes.end());
   return digest_of({device.compiler, source.text, source.native_entry, geometry, scalars});
+}
+
+/// The digits start the name of its file in the disk cache.
+std::string name_of(const codegen::Source& source, Digest key) {
+  return fmt::format("{}{} #{:06x}", source.name, source.native_entry, key.high >> 40);
 }
 
 }  // namespace
@@ -77,7 +83,8 @@ std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
 
   auto kernel = load(key, source);
   if (!kernel) kernel = compile(key, source);
-  auto program = std::make_shared<const Program>(driver_, source, std::move(kernel));
+  auto program =
+      std::make_shared<const Program>(driver_, source, std::move(kernel), name_of(source, key));
   insert(key, program);
   return program;
 }
@@ -85,6 +92,8 @@ std::shared_ptr<const Program> KernelCache::get(const codegen::Source& source) {
 std::unique_ptr<backend::Kernel> KernelCache::load(Digest key, const codegen::Source& source) {
   const auto binary = disk_.load(key);
   if (!binary) return nullptr;
+  const std::string name = name_of(source, key);
+  const ActivitySpan span({.category = "load", .name = name, .bytes = std::ssize(*binary)});
   try {
     auto kernel = driver_.load(source, *binary);
     ++hits_;
@@ -95,6 +104,8 @@ std::unique_ptr<backend::Kernel> KernelCache::load(Digest key, const codegen::So
 }
 
 std::unique_ptr<backend::Kernel> KernelCache::compile(Digest key, const codegen::Source& source) {
+  const std::string name = name_of(source, key);
+  const ActivitySpan span({.category = "compile", .name = name, .bytes = std::ssize(source.text)});
   // Some drivers work hard to produce a binary, so ask only for one that can be kept.
   std::string binary;
   auto kernel = driver_.compile(source, disk_.prepare() ? &binary : nullptr);

@@ -12,6 +12,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 
 namespace kiln::runtime {
@@ -106,6 +107,7 @@ void MemoryPool::count(Memory kind, std::int64_t used, std::int64_t cached) {
   usage_.cached_bytes += cached;
   usage_.used_by_kind[static_cast<int>(kind)] += used;
   usage_.cached_by_kind[static_cast<int>(kind)] += cached;
+  record_memory_use(device_.id(), usage_.used_bytes, usage_.cached_bytes);
 }
 
 void MemoryPool::count_request(std::int64_t bytes) {
@@ -193,6 +195,7 @@ Buffer* MemoryPool::try_create(std::int64_t capacity, Memory kind) {
 void MemoryPool::acquire(Buffer& buffer) {
   backend::Device& driver = device_.driver();
   const std::int64_t bytes = buffer.capacity_;
+  const ActivitySpan span({"memory", "acquire", device_.id(), 0, bytes});
   if (!buffer.allocator_) {
     buffer.block_ = driver.allocate(bytes, static_cast<backend::Kind>(buffer.kind_));
     return;
@@ -212,6 +215,7 @@ void MemoryPool::acquire(Buffer& buffer) {
 }
 
 void MemoryPool::release(Buffer& buffer) noexcept {
+  const ActivitySpan span({"memory", "release", buffer.device().id(), 0, buffer.capacity_});
   buffer.block_.reset();
   if (buffer.allocation_ != nullptr) {
     buffer.allocator_->deallocate(buffer.allocation_, buffer.capacity_);

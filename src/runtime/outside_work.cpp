@@ -1,6 +1,7 @@
 // Holds a use of some buffers open while others queue work on them.
 #include "runtime/outside_work.hpp"
 
+#include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 
 namespace kiln::runtime {
@@ -35,6 +36,7 @@ void* OutsideWork::context() const { return stream_.device().native().context; }
 
 void run_outside(Stream& stream, std::span<const BufferArgument> buffers,
                  const std::function<void(const OutsideWork&)>& work) {
+  const ActivitySpan span({"launch", "library call", stream.device().id()});
   const OutsideWork outside(stream, buffers);
   stream.device().driver().with_context([&] { work(outside); });
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "codegen/source.hpp"
@@ -14,20 +15,23 @@ namespace kiln::runtime {
 class Program {
  public:
   Program(const backend::Device& driver, const codegen::Source& source,
-          std::unique_ptr<backend::Kernel> kernel)
+          std::unique_ptr<backend::Kernel> kernel, std::string name)
       : driver_(&driver),
         kernel_(std::move(kernel)),
+        name_(std::move(name)),
         buffer_count_(static_cast<std::size_t>(source.buffer_count)),
         scalar_count_(source.scalar_bytes.size()) {}
 
   const backend::Device& driver() const { return *driver_; }
   const backend::Kernel& kernel() const { return *kernel_; }
+  const std::string& name() const { return name_; }
   std::size_t buffer_count() const { return buffer_count_; }
   std::size_t scalar_count() const { return scalar_count_; }
 
  private:
   const backend::Device* driver_;
   std::unique_ptr<backend::Kernel> kernel_;
+  std::string name_;
   std::size_t buffer_count_;
   std::size_t scalar_count_;
 };

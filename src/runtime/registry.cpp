@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/module_loader.hpp"
 
 namespace kiln::runtime {
@@ -35,6 +36,7 @@ Registry::Slot& Registry::open(Slot& slot) {
   if (slot.opened) return slot;
   const std::scoped_lock lock(slot.mutex);
   if (slot.opened) return slot;
+  const ActivitySpan span({"backend", slot.name});
   try {
     backend::Backend backend = opener_(slot.name);
     slot.detail = std::move(backend.detail);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/format.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 #include "runtime/program.hpp"
 #include "runtime/room.hpp"
@@ -40,6 +41,7 @@ Stream::Stream(Device& device, void* handle)
 Stream::~Stream() { ordering_.close(timeline_); }
 
 BufferPtr Stream::allocate(std::int64_t bytes, Memory kind) {
+  const ActivitySpan span({"memory", "allocate", device_.id(), timeline_->id, bytes});
   return device_.pool().allocate(bytes, kind, is_immediate_ ? 0 : timeline_->id);
 }
 
@@ -66,6 +68,7 @@ void Stream::launch(const Program& program, codegen::Grid grid,
                      scalars.size());
   }
   if (grid.groups <= 0) return;
+  const ActivitySpan span({"launch", program.name(), device_.id(), timeline_->id, -1, grid.groups});
 
   std::array<backend::Location, backend::max_arguments> locations;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -94,6 +97,7 @@ void Stream::launch_native(const Program& program, const backend::Geometry& geom
   for (const std::int64_t groups : geometry.groups) {
     if (groups == 0) return;
   }
+  const ActivitySpan span({"launch", program.name(), device_.id(), timeline_->id});
 
   std::vector<BufferArgument> buffers;
   std::vector<backend::Argument> lowered;
@@ -132,7 +136,9 @@ void Stream::wait(const MarkPtr& mark) {
 }
 
 void Stream::synchronize() {
-  if (!is_immediate_) ordering_.synchronize(*timeline_);
+  if (is_immediate_) return;
+  const ActivitySpan span({"wait", "stream", device_.id(), timeline_->id});
+  ordering_.synchronize(*timeline_);
 }
 
 bool Stream::has_finished() { return is_immediate_ || ordering_.has_finished(*timeline_); }

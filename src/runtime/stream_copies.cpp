@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/format.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 #include "runtime/stream.hpp"
 
@@ -141,6 +142,7 @@ void Stream::upload(Buffer& destination, std::int64_t offset, const void* source
   if (bytes == 0 || rows.count == 0) return;
   check_owner("upload", destination);
   check_range("upload", destination, offset, bytes, rows.count, rows.destination_pitch);
+  const ActivitySpan span({"copy", "upload", device_.id(), timeline_->id, bytes * rows.count});
   Rectangle shape = rectangle(bytes, rows);
   const auto* from = static_cast<const std::byte*>(source);
   if (destination.is_host_visible()) {
@@ -168,6 +170,7 @@ void Stream::download_in_parts(Buffer& source, std::int64_t offset, std::int64_t
                                const Consumer& consume) {
   check_owner("download", source);
   check_range("download", source, offset, bytes);
+  const ActivitySpan span({"copy", "download in parts", device_.id(), timeline_->id, bytes});
   const auto part_at = [&](std::int64_t start) {
     return std::min(bytes - start, Staging::chunk_bytes);
   };
@@ -201,6 +204,7 @@ void Stream::download(void* destination, Buffer& source, std::int64_t offset, st
   if (bytes == 0 || rows.count == 0) return;
   check_owner("download", source);
   check_range("download", source, offset, bytes, rows.count, rows.source_pitch);
+  const ActivitySpan span({"copy", "download", device_.id(), timeline_->id, bytes * rows.count});
   const Rectangle shape = rectangle(bytes, rows);
   auto* to = static_cast<std::byte*>(destination);
   if (source.is_host_visible()) {
@@ -228,6 +232,7 @@ void Stream::copy(Buffer& destination, std::int64_t destination_offset, Buffer& 
   check_owner("copy", source);
   check_range("copy", destination, destination_offset, bytes, rows.count, rows.destination_pitch);
   check_range("copy", source, source_offset, bytes, rows.count, rows.source_pitch);
+  const ActivitySpan span({"copy", "copy", device_.id(), timeline_->id, bytes * rows.count});
   const Rectangle shape = rectangle(bytes, rows);
   if (&destination == &source && overlap(destination_offset, source_offset, shape)) {
     fail<ValueError>("copy: the {} bytes at offsets {} and {} of one buffer overlap", bytes,
@@ -258,6 +263,7 @@ void Stream::fill(Buffer& destination, std::int64_t offset, std::int64_t bytes, 
   if (pattern.empty() || bytes % std::ssize(pattern) != 0) {
     fail<ValueError>("fill: a pattern of {} bytes does not divide {}", pattern.size(), bytes);
   }
+  const ActivitySpan span({"copy", "fill", device_.id(), timeline_->id, bytes});
   const Bytes period = period_of(pattern);
   const std::int64_t size = std::ssize(period);
   if (fills_natively(period) && offset % size == 0 && destination.block().alignment() >= size) {

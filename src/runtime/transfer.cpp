@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 #include "runtime/outside_work.hpp"
 
@@ -45,6 +46,8 @@ struct Transfer {
   // Each device orders only its own buffers, so the source's stream stands in for the copy: it
   // lets the copy start, and then waits for it.
   void between_peers() const {
+    const ActivitySpan span(
+        {"copy", "copy from peer", destination.device().id(), 0, bytes * rows.count});
     const OutsideWork reading(reader, std::array{BufferArgument{.buffer = &source}});
     writer.wait(reader.record());
     const backend::Location to{&destination.block(), destination_offset};

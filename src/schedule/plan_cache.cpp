@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/lru_cache.hpp"
+#include "runtime/activity.hpp"
 #include "runtime/digest.hpp"
 
 namespace kiln::schedule {
@@ -66,6 +67,7 @@ std::shared_ptr<const runtime::Program> program_for(const MappedKernel& mapped,
   if (program) {
     device.count_cache_hits(1);
   } else {
+    const runtime::ActivitySpan span({"plan", "build kernel", device.id()});
     program = device.program(codegen::emit(kernel, shape, device.target()));
     caches().programs.insert(key, program);
     miss = Miss::kernel;
@@ -90,6 +92,7 @@ Lookup find_executable(const Description& description, runtime::Device& device, 
     return {std::move(known)};
   }
 
+  const runtime::ActivitySpan span({"plan", "plan", device.id()});
   Schedule schedule = make_schedule(description, device.target(), grain);
   auto executable = std::make_shared<Executable>(Executable{std::move(schedule.plan)});
   Miss miss = Miss::plan;
