@@ -109,6 +109,10 @@ Array<detail::ElementOr<T, Value>> array(Value value, const Placement& placement
   return kiln::array<detail::ElementOr<T, Value>>(detail::Literal(value), placement);
 }
 
+/// From row-major numbers of any types, each converted as by `full`.
+KILN_API AnyArray from_scalars(std::span<const AnyScalar> values, const Shape& shape, DType type,
+                               const Placement& placement = {});
+
 /// From the bytes of row-major elements.
 KILN_API AnyArray from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType type,
                              const Placement& placement = {});

@@ -37,6 +37,12 @@ class KILN_API ValueError : public Error {
   using Error::Error;
 };
 
+/// An integer that the element type cannot hold.
+class KILN_API OverflowError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
 /// A device that is absent, lacks a feature or has failed, or operands on different devices.
 class KILN_API DeviceError : public Error {
  public:

@@ -5,6 +5,7 @@
 // its indices before it changes anything.
 #pragma once
 
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -31,6 +32,29 @@ template <class T>
 concept WritableArray = ArrayLike<T> && !std::is_const_v<std::remove_reference_t<T>>;
 
 }  // namespace detail
+
+/// Anything that goes between an array's parentheses: an integer, a `slice`, `ellipsis`, `newaxis`,
+/// or an array of integers or bools.
+class AnyIndex {
+ public:
+  template <class T>
+    requires detail::IndexLike<std::remove_cvref_t<T>> || detail::ArrayLike<T>
+  AnyIndex(T&& index)  // NOLINT(bugprone-forwarding-reference-overload): it is constrained.
+      : subscript_(std::forward<T>(index)) {}
+
+  /// For kiln's own use.
+  const detail::Subscript& internal() const { return subscript_; }
+
+ private:
+  detail::Subscript subscript_;
+};
+
+/// `x(indices…)`, for any number of indices: a view, or a copy if arrays are among them.
+KILN_API AnyArray get_at(const AnyArray& x, std::span<const AnyIndex> indices);
+
+/// `x(indices…) = values`, which are an array or a scalar.
+KILN_API void set_at(const AnyArray& x, std::span<const AnyIndex> indices,
+                     const detail::Operand& values);
 
 /// The slices of `x` at the indices, whose axes stand in for `axis`. Without an axis, `x` is
 /// flattened first.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iosfwd>
 #include <optional>
+#include <string>
 
 #include "kiln/array.hpp"
 #include "kiln/detail/export.hpp"
@@ -51,5 +52,9 @@ Array<T> load(std::istream& stream, const Placement& placement = {}) {
 
 /// Prints what NumPy's `str()` prints. Of over 1,000 elements, it fetches and shows only the edges.
 KILN_API std::ostream& operator<<(std::ostream& out, const AnyArray& array);
+
+/// What NumPy's `repr()` gives, such as `array([1., 2.], dtype=float32)`, and the device unless
+/// that is the CPU.
+KILN_API std::string repr(const AnyArray& array);
 
 }  // namespace kiln

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/adapt.hpp"
+#include "kiln/any_scalar.hpp"
 #include "kiln/array.hpp"
 #include "kiln/axes.hpp"
 #include "kiln/control.hpp"

@@ -3,6 +3,7 @@
 // Unless it says otherwise, a function gives a view: writing to it writes to its operand.
 #pragma once
 
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -10,9 +11,15 @@
 #include "kiln/axes.hpp"
 
 namespace kiln {
+
+struct ReshapeOptions {
+  /// `true` always copies. `false` never does, and throws `ShapeError` where there is no view.
+  std::optional<bool> copy = std::nullopt;
+};
+
 namespace detail::untyped {
 
-KILN_API Handle reshape(const Operand& x, const Shape& shape);
+KILN_API Handle reshape(const Operand& x, const Shape& shape, ReshapeOptions options = {});
 KILN_API Handle permute_dims(const Operand& x, const Axes& axes);
 KILN_API Handle transpose(const Operand& x);
 KILN_API Handle matrix_transpose(const Operand& x);
@@ -30,8 +37,8 @@ KILN_API Handle astype(const Operand& x, DType type);
 /// The elements in row-major order, in another shape, of which one extent may be -1. A view where
 /// the strides allow one, and else a copy.
 template <detail::ArrayLike X>
-auto reshape(X&& x, const Shape& shape) {
-  return std::remove_cvref_t<X>(detail::untyped::reshape(std::forward<X>(x), shape));
+auto reshape(X&& x, const Shape& shape, ReshapeOptions options = {}) {
+  return std::remove_cvref_t<X>(detail::untyped::reshape(std::forward<X>(x), shape, options));
 }
 
 /// Axis `k` of the result is axis `axes[k]` of `x`.

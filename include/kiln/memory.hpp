@@ -19,6 +19,10 @@ namespace kiln {
 /// False only if no byte belongs to both arrays, even through wrapped memory.
 KILN_API bool may_alias(const AnyArray& a, const AnyArray& b);
 
+/// Whether the elements lie in wrapped memory. It takes no lock, and is false for an array that
+/// holds nothing.
+KILN_API bool is_wrapped(const AnyArray& array) noexcept;
+
 // Wrapping. Dropping the last handle to wrapped memory computes whatever still reads it and waits
 // for the device, after which its owner may free it. Keep the array in a variable, so that the
 // expressions that read it can fuse.

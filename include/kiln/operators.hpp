@@ -1,6 +1,7 @@
 // C++'s operators, as other spellings of the elementwise functions.
 #pragma once
 
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -74,5 +75,9 @@ KILN_BINARY_OPERATOR(>=, greater_equal)
 #undef KILN_COMPOUND_OPERATOR
 #undef KILN_BINARY_OPERATOR
 #undef KILN_UNARY_OPERATOR
+
+/// Compound assignment for functions that have no operator: `write_back(x, pow(x, 2), "pow")` is
+/// Python's `x **= 2`. Errors name the operation.
+KILN_API void write_back(const AnyArray& x, AnyArray result, std::string_view operation);
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kiln/any_scalar.hpp"
 #include "kiln/detail/export.hpp"
 #include "kiln/dtype.hpp"
 
@@ -40,6 +41,9 @@ enum class TypeKind : std::uint8_t {
 };
 
 KILN_API bool isdtype(DType type, TypeKind kind);
+
+/// The type of `a + b` for an array of this type and a scalar, which is weak.
+KILN_API DType result_type(DType array, const AnyScalar& scalar);
 
 /// Whether promotion takes `from` to `to`.
 KILN_API bool can_cast(DType from, DType to);

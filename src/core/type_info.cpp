@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/format.hpp"
+#include "kiln/detail/typing.hpp"
 #include "kiln/promotion.hpp"
 
 namespace kiln {
@@ -38,6 +39,11 @@ bool isdtype(DType type, TypeKind kind) {
     case TypeKind::complex_floating: return is_complex(type);
     default: return !is_bool(type) && !is_record(type);
   }
+}
+
+DType result_type(DType array, const AnyScalar& scalar) {
+  if (is_record(array)) detail::fail_to_promote(array, scalar.dtype());
+  return detail::promote({array, false}, {scalar.dtype(), true}).type;
 }
 
 bool can_cast(DType from, DType to) {

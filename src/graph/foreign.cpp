@@ -36,6 +36,8 @@ Handle adopt(Foreign memory, const Layout& layout) {
   return view(std::move(storage), layout, memory.is_constant || may_repeat_bytes(layout));
 }
 
+bool is_foreign(const Handle& array) noexcept { return array && array.node()->is_foreign(); }
+
 void release_foreign(Node& storage) noexcept {
   runtime::BufferPtr loan;  // Its end waits and runs the deleter, so it outlives the lock.
   Lock lock = lock_graph();

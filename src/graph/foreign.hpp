@@ -23,6 +23,9 @@ struct Foreign {
 /// An array over foreign memory. The layout has elements, of which the lowest is at offset 0.
 Handle adopt(Foreign memory, const Layout& layout);
 
+/// Whether `adopt` made its storage.
+bool is_foreign(const Handle& array) noexcept;
+
 /// Ends the last handle to foreign memory. Then nothing is left to read it, and its
 /// deleter has run.
 void release_foreign(Node& storage) noexcept;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "core/layout.hpp"
 
@@ -19,5 +20,9 @@ Layout shown_elements(const Layout& layout);
 
 /// The text of an array of this type and shape, given the dense bytes of its `shown_elements`.
 std::string array_text(DType type, const Shape& shape, std::span<const std::byte> shown);
+
+/// The same as NumPy's repr() has it. The device is named unless it is empty.
+std::string array_expression(DType type, const Shape& shape, std::span<const std::byte> shown,
+                             std::string_view device);
 
 }  // namespace kiln::io

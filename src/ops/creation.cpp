@@ -47,6 +47,12 @@ std::vector<const Literal*> flatten(const Literal& values, const Shape& shape) {
   return level;
 }
 
+void append(std::vector<std::byte>& bytes, const detail::Scalar& number, DType type) {
+  const Constant element = ops::to_constant("array", number, type);
+  const auto* const first = std::as_bytes(std::span(element.words)).data();
+  bytes.insert(bytes.end(), first, first + itemsize(type));
+}
+
 Handle constant(std::string_view operation, const Shape& shape, const detail::Scalar& value,
                 DType type, const Placement& placement, const Handle& model = {}) {
   const graph::Place place = ops::place(operation, shape, type, placement, model);
@@ -60,12 +66,22 @@ AnyArray array(const Literal& values, DType type, const Placement& placement) {
   ops::check_number("array", type);
   const Shape shape = shape_of(values);
   std::vector<std::byte> bytes;
-  for (const Literal* number : flatten(values, shape)) {
-    const Constant element = ops::to_constant("array", number->value, type);
-    const auto* const first = std::as_bytes(std::span(element.words)).data();
-    bytes.insert(bytes.end(), first, first + itemsize(type));
-  }
+  for (const Literal* number : flatten(values, shape)) append(bytes, number->value, type);
   const graph::Place place = ops::place("array", shape, type, placement);
+  return AnyArray(graph::upload(bytes.data(), type, shape, place));
+}
+
+AnyArray from_scalars(std::span<const AnyScalar> values, const Shape& shape, DType type,
+                      const Placement& placement) {
+  ops::check_number("from_scalars", type);
+  const graph::Place place = ops::place("from_scalars", shape, type, placement);
+  if (std::ssize(values) != element_count(shape)) {
+    fail<ShapeError>("from_scalars: shape {} takes {} elements, and the range has {}", shape,
+                     element_count(shape), values.size());
+  }
+  std::vector<std::byte> bytes;
+  bytes.reserve(values.size() * itemsize(type));
+  for (const AnyScalar& number : values) append(bytes, number, type);
   return AnyArray(graph::upload(bytes.data(), type, shape, place));
 }
 

@@ -77,15 +77,18 @@ std::optional<Shape> fit_shape(std::string_view operation, const Layout& source,
 
 namespace kiln::detail::untyped {
 
-Handle reshape(const Operand& x, const Shape& shape) {
+Handle reshape(const Operand& x, const Shape& shape, ReshapeOptions options) {
   const Layout source = graph::layout_of(ops::peek("reshape", x));
   const std::optional<Shape> fitted = ops::fit_shape("reshape", source, source.type, shape);
   if (!fitted) {
     fail<ShapeError>("reshape: the {} elements of shape {} do not fit shape {}",
                      element_count(source.shape), source.shape, shape);
   }
-  if (std::optional<Layout> view = ops::regroup(source, source.type, *fitted)) {
-    return graph::view(ops::take("reshape", x), std::move(*view));
+  std::optional<Layout> view = ops::regroup(source, source.type, *fitted);
+  if (view && options.copy != true) return graph::view(ops::take("reshape", x), std::move(*view));
+  if (options.copy == false) {
+    fail<ShapeError>("reshape: shape {} with strides {} has no view as shape {}; allow a copy",
+                     source.shape, source.strides, *fitted);
   }
   return graph::view(copy(x), row_major_layout(source.type, *fitted));
 }

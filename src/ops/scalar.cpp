@@ -65,8 +65,8 @@ int side_of_range(const Scalar& scalar, DType type) {
 void check_range(std::string_view operation, WideInteger value, DType type) {
   const IntegerRange range = range_of(type);
   if (range.contains(value)) return;
-  fail<ValueError>("{}: {} is outside the range of {}, {} to {}; use a wider type", operation,
-                   value, type, range.lowest, range.highest);
+  fail<OverflowError>("{}: {} is outside the range of {}, {} to {}; use a wider type", operation,
+                      value, type, range.lowest, range.highest);
 }
 
 void check_number(std::string_view operation, DType type) {

@@ -31,13 +31,13 @@ double real_of(const Scalar& scalar);
 /// -1 or 1 for an integer below or above the range of an integer type; else 0.
 int side_of_range(const Scalar& scalar, DType type);
 
-/// Throws `ValueError` unless the integer type holds the value.
+/// Throws `OverflowError` unless the integer type holds the value.
 void check_range(std::string_view operation, WideInteger value, DType type);
 
 /// Throws `TypeError` for a struct or a union.
 void check_number(std::string_view operation, DType type);
 
-/// Converts as `astype` does, except that an integer out of range is a `ValueError`.
+/// Converts as `astype` does, except that an integer out of range is an `OverflowError`.
 Constant to_constant(std::string_view operation, const Scalar& scalar, DType type);
 
 }  // namespace kiln::ops

@@ -66,9 +66,10 @@ void assign(const char* operation, const Handle& destination, const Operand& sou
 void update(const Signature& function, const Handle& destination, Handle&& result) {
   ops::check_writable(function.name, destination);
   const DType type = graph::type_of(destination);
-  if (!can_update(graph::type_of(result), type)) {
+  const DType given = graph::type_of(result);
+  if (!can_convert(given, type) || !can_update(given, type)) {
     fail<TypeError>("{}: the {} result cannot be written back to {}; use assign to convert it",
-                    function.name, graph::type_of(result), type);
+                    function.name, given, type);
   }
   if (graph::shape_of(result) != graph::shape_of(destination)) {
     fail<ShapeError>("{}: the result of shape {} cannot be written back to shape {}", function.name,
@@ -78,3 +79,9 @@ void update(const Signature& function, const Handle& destination, Handle&& resul
 }
 
 }  // namespace kiln::detail::untyped
+
+void kiln::write_back(const AnyArray& x, AnyArray result, std::string_view operation) {
+  ops::check_same_device(operation, graph::device_of(ops::checked(operation, x.handle())),
+                         graph::device_of(ops::checked(operation, result.handle())));
+  detail::untyped::update({operation, {}}, x.handle(), std::move(result).handle());
+}

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kiln/any_scalar.hpp"
 #include "kiln/detail/handle.hpp"
 #include "kiln/detail/scalar.hpp"
 #include "kiln/detail/typing.hpp"
@@ -26,7 +27,10 @@ template <class T>
 concept ArrayLike = is_array<std::remove_cvref_t<T>>;
 
 template <class T>
-concept OperandLike = ArrayLike<T> || ScalarLike<T>;
+concept UntypedScalar = std::is_same_v<std::remove_cvref_t<T>, AnyScalar>;
+
+template <class T>
+concept OperandLike = ArrayLike<T> || ScalarLike<T> || UntypedScalar<T>;
 
 /// Refers to an argument of the call in progress. The library takes the handle of a temporary once
 /// its checks have passed: a handle that outlived the call would say that the value is needed
@@ -38,6 +42,7 @@ class Operand {
   template <ArrayLike A>
   Operand(A&& array) : Operand(std::forward<A>(array).handle()) {}
   Operand(const Scalar& scalar) : scalar_(scalar) {}
+  Operand(const AnyScalar& scalar) : scalar_(static_cast<const Scalar&>(scalar)) {}
   template <ScalarLike T>
   Operand(T scalar) : scalar_(scalar) {}
 
@@ -55,7 +60,8 @@ class Operand {
 
 /// Whether the element type is known only at run time.
 template <class... Operands>
-concept Untyped = (std::is_same_v<std::remove_cvref_t<Operands>, AnyArray> || ...);
+concept Untyped =
+    ((std::is_same_v<std::remove_cvref_t<Operands>, AnyArray> || UntypedScalar<Operands>) || ...);
 
 template <class T>
 inline constexpr OperandType operand_type{};

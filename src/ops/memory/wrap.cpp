@@ -134,3 +134,5 @@ bool kiln::may_alias(const AnyArray& a, const AnyArray& b) {
   return graph::may_alias(ops::checked("may_alias", a.handle()),
                           ops::checked("may_alias", b.handle()));
 }
+
+bool kiln::is_wrapped(const AnyArray& array) noexcept { return graph::is_foreign(array.handle()); }
