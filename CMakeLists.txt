@@ -21,6 +21,9 @@ foreach(module IN LISTS libraries ITEMS kiln_backend_cpu kiln_backend_opencl kil
   endif()
 endforeach()
 
+if(KILN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(KILN_BUILD_TOOLS)
   add_subdirectory(tools)
 endif()

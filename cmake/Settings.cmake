@@ -5,6 +5,7 @@ option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_TESTS "Build the tests, if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_BENCH "Build the benchmark, if Eigen and OpenMP are found"
        ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KILN_CCACHE "Compile through ccache, if it is found" OFF)
 option(KILN_LTO "Optimise the shared library across files (GCC only)" OFF)
 set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -1,0 +1,74 @@
+// Reads Python's objects as numbers, types, shapes, devices and choices.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "kiln/any_scalar.hpp"
+#include "kiln/error.hpp"
+#include "kiln/placement.hpp"
+#include "objects.hpp"
+
+namespace kiln::python {
+
+struct Number {
+  /// The type that it has by itself.
+  DType dtype() const { return is_huge ? DType::int64 : value.dtype(); }
+  /// The value on its way to this type. Throws `OverflowError` if it is huge, and that is integral.
+  const AnyScalar& for_type(DType type) const;
+
+  AnyScalar value;
+  /// An integer beyond 64 bits, which `value` holds as a double.
+  bool is_huge = false;
+};
+
+/// Of a bool, an int, a float or a complex. NumPy's scalars are none of those.
+std::optional<Number> python_number(nb::handle object);
+
+/// Also of a NumPy scalar or an array of rank 0, which keeps its type.
+std::optional<Number> any_number(nb::handle object);
+
+/// Of a `kiln.DType`, a name, one of Python's four number types, or NumPy's form of a type.
+std::optional<DType> dtype_in(nb::handle object) noexcept;
+
+/// Of an integer, or a sequence of them.
+std::optional<Shape> shape_in(nb::handle object);
+
+/// The type that stands in for float64 or complex128 on a device that lacks them; else itself.
+DType supported_type(DType type, Device device);
+
+/// `None`, a `Device` or an id. Looking an id up may load a backend, so do it without the GIL.
+class DeviceArgument {
+ public:
+  DeviceArgument() = default;
+  DeviceArgument(Device device) : device_(device) {}
+  explicit DeviceArgument(std::string id) : id_(std::move(id)) {}
+
+  std::optional<Device> get() const { return id_ ? device(*id_) : device_; }
+  Device or_default() const;
+  Placement placement() const { return {.device = get()}; }
+
+ private:
+  std::optional<Device> device_;
+  std::optional<std::string> id_;
+};
+
+/// The position of `given` among the names. Throws `ValueError`, listing them, if it is not there.
+std::size_t position_among(std::string_view parameter, std::string_view given,
+                           std::span<const std::string_view> names);
+
+/// The enumerator that a string names. `names` are in the order of the enumerators.
+template <class Enum>
+Enum choose(std::string_view parameter, std::string_view given,
+            std::initializer_list<std::string_view> names) {
+  return static_cast<Enum>(position_among(parameter, given, names));
+}
+
+/// For error messages.
+std::string type_name_of(nb::handle object);
+
+}  // namespace kiln::python

@@ -1,0 +1,35 @@
+// The extension module `kiln._core`, whose names the package `kiln` takes as its own.
+#include "binding.hpp"
+
+namespace kiln::python {
+namespace {
+
+/// Lists what `import *` takes: the submodules have faces of their own in the package.
+void list_public_names(nb::module_& module) {
+  nb::list names;
+  for (const auto [name, value] : nb::borrow<nb::dict>(PyModule_GetDict(module.ptr()))) {
+    if (nb::str(name).c_str()[0] != '_' && !PyModule_Check(value.ptr())) names.append(name);
+  }
+  module.attr("__all__") = names;
+}
+
+void bind(nb::module_& module) {
+  nb::set_leak_warnings(false);  // Element types last for ever, and arrays may outlive the module.
+  module.attr("__version__") = KILN_VERSION;
+  bind_errors(module);
+  bind_types(module);
+  bind_devices(module);
+  ArrayClass array = bind_array(module);
+  bind_creation(module);
+  bind_elementwise(module, array);
+  bind_evaluation(module);
+  bind_indexing(module, array);
+  bind_reductions(module, array);
+  list_public_names(module);
+}
+
+}  // namespace
+}  // namespace kiln::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is nanobind's.
+NB_MODULE(_core, module) { kiln::python::bind(module); }
