@@ -14,6 +14,7 @@
 #include "kiln/elementwise.hpp"
 #include "kiln/error.hpp"
 #include "kiln/evaluation.hpp"
+#include "kiln/fast_math.hpp"
 #include "kiln/fft.hpp"
 #include "kiln/half.hpp"
 #include "kiln/histogram.hpp"

@@ -34,7 +34,7 @@ struct Range {
 bool rounds_as_it_adds(const Instruction& reduction) {
   bool rounds = false;
   walk(reduction.regions[1], [&](const Instruction& instruction) {
-    rounds = rounds ||
+    rounds = rounds || instruction.op == Op::relaxed_add ||
              (instruction.op == Op::add && is_floating(real_type(instruction.results[0].type)));
   });
   return rounds;

@@ -73,7 +73,8 @@ bool has_group_ops(const ir::Kernel& kernel) {
 }
 
 ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {
-  ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma});
+  ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma,
+                                            .has_fma = !target.is_cpu() || target.has_fma});
   check_types(kernel, target);
   return kernel;
 }

@@ -1,4 +1,5 @@
 // Spells the native operations in LLVM IR, without flags that could change a result.
+#include <bit>
 #include <stdexcept>
 
 #include "codegen/llvm_instructions.hpp"
@@ -126,6 +127,28 @@ Operand multiply_high(Function& function, const Operand& a, const Operand& b) {
                           function.assign("lshr {} {}, {}", wide, product, count), a.type);
 }
 
+Operand real_constant(Type type, float number) {
+  return constant(type, type.element == DType::float32
+                            ? std::bit_cast<std::uint32_t>(number)
+                            : std::bit_cast<std::uint64_t>(static_cast<double>(number)));
+}
+
+// One step of Newton's method. Its factor would be NaN for 0 and infinity, whose estimates are
+// exact, and so it is kept above 1/2.
+Operand reciprocal_root(Function& function, const Operand& x) {
+  const auto number = [&](float value) { return real_constant(x.type, value); };
+  const auto times = [&](const Operand& a, const Operand& b) {
+    return binary(function, Op::multiply, a, b);
+  };
+  const std::optional<Operand> estimate = estimate_rsqrt(function, x);
+  if (!estimate) return binary(function, Op::divide, number(1), intrinsic(function, "sqrt", {x}));
+  const Operand root = times(x, *estimate);
+  const Operand factor =
+      intrinsic(function, "fmuladd", {root, times(*estimate, number(-0.5F)), number(1.5F)});
+  const Operand is_sound = binary(function, Op::less, number(0.5F), factor);
+  return times(*estimate, select(function, is_sound, factor, number(0.5F)));
+}
+
 }  // namespace
 
 Operand combine(Function& function, Op op, const Operand& a, const Operand& b) {
@@ -182,6 +205,7 @@ Operand print_arithmetic(Function& function, const ir::Instruction& instruction)
     case Op::cast: return convert(function, a, type.element);
     case Op::bitcast: return function.compute(type, "bitcast {} to {}", a, type);
     case Op::round: return intrinsic(function, "roundeven", operands);
+    case Op::rsqrt: return reciprocal_root(function, a);
     case Op::fma:
     case Op::sqrt:
     case Op::floor:

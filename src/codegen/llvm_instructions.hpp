@@ -14,6 +14,9 @@ Operand print_arithmetic(Function& function, const ir::Instruction& instruction)
 /// A library operation.
 Operand print_library_call(Function& function, const ir::Instruction& instruction);
 
+/// `1 / sqrt(x)` of float32, to 11 bits or more. Nothing if the processor has no such instruction.
+std::optional<Operand> estimate_rsqrt(Function& function, const Operand& x);
+
 /// `op`, which is one that an atomic applies, or a comparison.
 Operand combine(Function& function, ir::Op op, const Operand& a, const Operand& b);
 

@@ -1,4 +1,4 @@
-// Calls SLEEF's vector entry points for the library operations.
+// Calls what takes only whole vectors: SLEEF's entry points, and the processor's estimates.
 #include <algorithm>
 
 #include "codegen/llvm_instructions.hpp"
@@ -39,27 +39,53 @@ std::string entry_point_name(Op op, Type type, const Target& target) {
                      variant.empty() ? "" : "_", variant);
 }
 
-}  // namespace
+/// Of the target's whole vectors.
+Type piece_type(Function& function, DType element) {
+  return {element, function.target().vector_bytes / itemsize(element)};
+}
 
 // Every width, a scalar's too, goes through the one entry point, so that an element gets the same
 // bits wherever it is computed. Padding repeats the last lane, which can add no slow path.
-Operand print_library_call(Function& function, const ir::Instruction& instruction) {
-  const Type type = type_of(instruction.results.front());
-  const Type piece{type.element, function.target().vector_bytes / itemsize(type.element)};
-  const std::string name = entry_point_name(instruction.op, piece, function.target());
-
+template <class Call>
+Operand in_pieces(Function& function, const Operands& operands, const Call& call) {
+  const Type type = operands.front().type;
+  const int lanes = piece_type(function, type.element).lanes;
   Operands results;
-  for (int first = 0; first < type.lanes; first += piece.lanes) {
+  for (int first = 0; first < type.lanes; first += lanes) {
     const auto source = [&](int lane) { return std::min(first + lane, type.lanes - 1); };
     Operands arguments;
-    for (const Operand& operand : function[instruction.operands]) {
-      arguments.push_back(type.lanes == 1 ? function.splat(operand, piece.lanes)
-                                          : function.shuffle(operand, piece.lanes, source));
+    for (const Operand& operand : operands) {
+      arguments.push_back(type.lanes == 1 ? function.splat(operand, lanes)
+                                          : function.shuffle(operand, lanes, source));
     }
-    results.push_back(function.call(piece, name, arguments));
+    results.push_back(call(arguments));
   }
   if (type.lanes == 1) return function.extract(results.front(), 0);
   return function.shuffle(function.concatenate(std::move(results)), type.lanes, std::identity());
+}
+
+}  // namespace
+
+Operand print_library_call(Function& function, const ir::Instruction& instruction) {
+  const Type piece = piece_type(function, instruction.results.front().type);
+  const std::string name = entry_point_name(instruction.op, piece, function.target());
+  return in_pieces(function, function[instruction.operands], [&](const Operands& arguments) {
+    return function.call(piece, name, arguments);
+  });
+}
+
+std::optional<Operand> estimate_rsqrt(Function& function, const Operand& x) {
+  if (x.type.element != DType::float32 || extension(function.target()).empty()) return std::nullopt;
+  return in_pieces(function, {x}, [&](const Operands& arguments) {
+    const Operand& piece = arguments.front();
+    switch (piece.type.lanes) {
+      case 4: return function.call(piece.type, "llvm.x86.sse.rsqrt.ps", arguments);
+      case 8: return function.call(piece.type, "llvm.x86.avx.rsqrt.ps.256", arguments);
+      default:
+        return function.call(piece.type, "llvm.x86.avx512.rsqrt14.ps.512",
+                             {piece, piece, constant({DType::uint16}, 0xFFFF)});
+    }
+  });
 }
 
 }  // namespace kiln::codegen::llvm

@@ -1,5 +1,6 @@
 // Adds nodes to the graph.
 #include "core/format.hpp"
+#include "graph/fast_math.hpp"
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
 #include "graph/pressure.hpp"
@@ -37,6 +38,7 @@ Handle add_lazy(NodeHeader header, const Shape& shape, Place place, std::span<Op
     has_foreign = has_foreign || node->is_foreign();
   }
   if (element_count(shape) == 0) return allocate(header.type, shape, place);
+  header.op = scoped(header.op, header.type);
   header.operand_count = static_cast<std::uint8_t>(operands.size());
   Handle result(new Node(header, shape, place), nullptr);
   Node& node = *result.node();
@@ -151,8 +153,11 @@ Handle reduce(Reduction reduction, Handle operand, std::uint32_t axes, const Sha
   const std::int64_t count = element_count(shape);
   if (count == 0 || count != element_count(shape_of(operand))) {
     Operand terms{std::move(operand)};
-    return add_lazy({.kind = Kind::reduce, .reduction = reduction, .type = type}, shape, place,
-                    {&terms, 1}, axes);
+    const bool is_relaxed =
+        reduction == Reduction::sum && ir::is_relaxed(scoped(ir::Op::add, type));
+    const ir::Op op = is_relaxed ? ir::Op::relaxed_add : ir::Op::convert;
+    return add_lazy({.kind = Kind::reduce, .op = op, .reduction = reduction, .type = type}, shape,
+                    place, {&terms, 1}, axes);
   }
   Operand only_term = finds_position ? Operand{.constant = Constant::of(std::int64_t{0})}
                                      : Operand{with_shape(std::move(operand), shape)};

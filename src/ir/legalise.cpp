@@ -29,6 +29,9 @@ bool uses_type(const Kernel& kernel, bool (*matches)(DType)) {
 Kernel legalise(const Kernel& kernel, Legality legality) {
   std::optional<Kernel> lowered;
   const auto current = [&]() -> const Kernel& { return lowered ? *lowered : kernel; };
+  if (any_instruction(current(), [](const Instruction& each) { return is_relaxed(each.op); })) {
+    lowered = lower_relaxed(current(), legality);
+  }
   if (uses_type(current(), is_complex)) lowered = lower_complex(current());
   if (uses_type(current(), is_half)) lowered = lower_half(current());
   if (any_instruction(current(), is_derived)) lowered = lower_derived(current());

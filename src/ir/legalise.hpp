@@ -8,6 +8,8 @@ namespace kiln::ir {
 struct Legality {
   /// Expand the common math functions as polynomials, where a library call would be slower.
   bool inline_math = false;
+  /// Whether `fma` is as quick as a multiplication, so that relaxed arithmetic gains by it.
+  bool has_fma = false;
 };
 
 /// Takes a scalar kernel, logical or mapped. The result has no complex or 16-bit floating-point

@@ -8,6 +8,9 @@ namespace kiln::ir {
 
 // Each pass may emit what a later one removes, and never what an earlier one does.
 
+/// Replaces relaxed operations with native ones, merging those that it can.
+Kernel lower_relaxed(const Kernel& kernel, Legality legality);
+
 /// Replaces each complex value with its two parts.
 Kernel lower_complex(const Kernel& kernel);
 

@@ -40,6 +40,7 @@ namespace kiln::ir {
   ROW(bitcast, 1, given, 0) /* between types of one size, neither bool nor complex */            \
   ROW(fma, 3, same, 1)                                                                           \
   ROW(sqrt, 1, same, 8)                                                                          \
+  ROW(rsqrt, 1, same, 8) /* 1 / sqrt to a few ULP; a subnormal may count as zero */              \
   ROW(floor, 1, same, 1)                                                                         \
   ROW(ceil, 1, same, 1)                                                                          \
   ROW(trunc, 1, same, 1)                                                                         \
@@ -49,27 +50,27 @@ namespace kiln::ir {
 /// What a math library provides for float32 and float64, under C's name for it.
 #define KILN_LIBRARY_OPS(ROW) \
   ROW(exp, 1, same, 16)       \
-  ROW(expm1, 1, same, 40)     \
+  ROW(expm1, 1, same, 24)     \
   ROW(log, 1, same, 24)       \
-  ROW(log1p, 1, same, 40)     \
-  ROW(log2, 1, same, 40)      \
-  ROW(log10, 1, same, 40)     \
+  ROW(log1p, 1, same, 30)     \
+  ROW(log2, 1, same, 26)      \
+  ROW(log10, 1, same, 26)     \
   ROW(sin, 1, same, 24)       \
   ROW(cos, 1, same, 24)       \
-  ROW(tan, 1, same, 50)       \
-  ROW(asin, 1, same, 40)      \
-  ROW(acos, 1, same, 40)      \
-  ROW(atan, 1, same, 40)      \
-  ROW(atan2, 2, same, 60)     \
-  ROW(sinh, 1, same, 60)      \
-  ROW(cosh, 1, same, 60)      \
+  ROW(tan, 1, same, 32)       \
+  ROW(asin, 1, same, 30)      \
+  ROW(acos, 1, same, 30)      \
+  ROW(atan, 1, same, 28)      \
+  ROW(atan2, 2, same, 36)     \
+  ROW(sinh, 1, same, 30)      \
+  ROW(cosh, 1, same, 24)      \
   ROW(tanh, 1, same, 24)      \
-  ROW(asinh, 1, same, 80)     \
-  ROW(acosh, 1, same, 80)     \
-  ROW(atanh, 1, same, 80)     \
-  ROW(erf, 1, same, 60)       \
-  ROW(pow, 2, same, 100)      \
-  ROW(hypot, 2, same, 30)     \
+  ROW(asinh, 1, same, 48)     \
+  ROW(acosh, 1, same, 48)     \
+  ROW(atanh, 1, same, 40)     \
+  ROW(erf, 1, same, 40)       \
+  ROW(pow, 2, same, 70)       \
+  ROW(hypot, 2, same, 20)     \
   ROW(fmod, 2, same, 60)      \
   ROW(nextafter, 2, same, 12)
 
@@ -82,7 +83,17 @@ namespace kiln::ir {
   ROW(saturating_shift_right, 2, same, 3)                                             \
   ROW(make_complex, 2, complex, 0)                                                    \
   ROW(real, 1, real, 0)                                                               \
-  ROW(imag, 1, real, 0)
+  ROW(imag, 1, real, 0)                                                               \
+  KILN_RELAXED_OPS(ROW)
+
+/// float32 and float64 arithmetic that may merge with its relaxed operands, and so round otherwise.
+#define KILN_RELAXED_OPS(ROW)       \
+  ROW(relaxed_add, 2, same, 1)      \
+  ROW(relaxed_subtract, 2, same, 1) \
+  ROW(relaxed_multiply, 2, same, 1) \
+  ROW(relaxed_divide, 2, same, 6)   \
+  ROW(relaxed_sqrt, 1, same, 8)     \
+  ROW(relaxed_addend, 1, same, 0) /* its operand, which a plain `add` may take unrounded */
 
 // clang-format off
 /// Everything else, as ROW(name). `Builder` says what each means; `kernel.hpp`, how it is laid out.
@@ -122,6 +133,8 @@ const OpInfo& info(Op op);
 
 /// Whether the operation computes one value from its operands alone, lane by lane.
 inline bool is_scalar_op(Op op) { return op < Op::constant; }
+
+inline bool is_relaxed(Op op) { return op >= Op::relaxed_add && op <= Op::relaxed_addend; }
 
 inline bool is_access(Op op) { return op == Op::load || op == Op::store || op == Op::atomic; }
 

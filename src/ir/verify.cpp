@@ -36,10 +36,11 @@ bool accepts(Op op, DType type) {
     case Op::bit_not: return is_integer(type) || is_bool(type);
     case Op::divide:
     case Op::sqrt: return is_floating(type) || is_complex(type);
+    case Op::rsqrt:
     case Op::copysign:
     case Op::make_complex: return is_floating(type);
     case Op::bitcast: return is_integer(type) || is_floating(type);
-    default: return true;
+    default: return !is_relaxed(op) || (is_floating(type) && !is_half(type));
   }
 }
 

@@ -23,7 +23,7 @@ enum class Kind : std::uint8_t {
 
 struct NodeHeader {
   Kind kind = Kind::input;
-  ir::Op op = ir::Op::convert;
+  ir::Op op = ir::Op::convert;  ///< `relaxed_add` also marks a sum as relaxed.
   Reduction reduction = Reduction::sum;
   std::uint8_t times_computed = 0;  ///< By earlier evaluations, up to `max_times_computed`.
   DType type = DType::bool_;

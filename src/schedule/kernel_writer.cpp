@@ -139,6 +139,8 @@ class Writer {
       Values all;
       for (const int member : members) {
         all = joined(all, to_accumulators(builder_, operand(member, 0)));
+        if (node_of(member).op == Op::relaxed_add)
+          all.back() = builder_.apply(Op::relaxed_addend, all.back());
         if (!finds_position(node_of(member).reduction)) continue;
         all.push_back(arguments_.linear(draft_.instances[member].position, 1).cast(position_type));
       }

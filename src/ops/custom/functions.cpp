@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/format.hpp"
+#include "graph/fast_math.hpp"
 #include "ops/custom/operand.hpp"
 #include "ops/formulas.hpp"
 #include "ops/scalar.hpp"
@@ -58,10 +59,11 @@ using Formula = Value (*)(const TracedCall& call);
 
 template <Op Primitive>
 Value primitive(const TracedCall& call) {
+  const Op op = graph::scoped(Primitive, call.type());
   const Value a = call[0];
-  if (call.arity() == 1) return trace::apply(Primitive, a);
+  if (call.arity() == 1) return trace::apply(op, a);
   const Value b = call[1];
-  return call.arity() == 2 ? trace::apply(Primitive, a, b) : trace::apply(Primitive, a, b, call[2]);
+  return call.arity() == 2 ? trace::apply(op, a, b) : trace::apply(op, a, b, call[2]);
 }
 
 /// For a function that leaves values of the kinds before `Least` as they are.
@@ -72,10 +74,12 @@ Value from_kind(const TracedCall& call) {
 
 Value square(const TracedCall& call) {
   const Value x = call[0];
-  return x * x;
+  return trace::apply(graph::scoped(Op::multiply, call.type()), x, x);
 }
 
-Value reciprocal(const TracedCall& call) { return 1 / call[0]; }
+Value reciprocal(const TracedCall& call) {
+  return trace::apply(graph::scoped(Op::divide, call.type()), 1, call[0]);
+}
 
 Value power(const TracedCall& call) {
   if (call.operand(1).is_traced) return primitive<Op::pow>(call);
@@ -87,7 +91,7 @@ Value power(const TracedCall& call) {
   }
   if (exponent.imag == 0) {
     if (value == 2) return square(call);
-    if (value == 0.5) return trace::apply(Op::sqrt, call[0]);
+    if (value == 0.5) return trace::apply(graph::scoped(Op::sqrt, call.type()), call[0]);
     if (value == -1) return reciprocal(call);
   }
   return primitive<Op::pow>(call);
