@@ -25,7 +25,7 @@ void print_statuses(const char* title, const auto& statuses) {
   }
 }
 
-/// Finding out starts the devices, and one that cannot start must not hide the others.
+/// A device whose driver does not answer must not hide the others.
 std::string describe_peers(kiln::Device device) try {
   std::string text;
   for (const kiln::Device other : kiln::devices()) {

@@ -85,8 +85,8 @@ class KILN_API Device {
   bool has_pointers() const;
   /// Whether kernels can use any host memory without page-locking it: HMM, system SVM, or the CPU.
   bool has_pageable_access() const;
-  /// Whether copies from the other device go directly, and not through the host. The first call
-  /// for a pair starts both devices and sets that up.
+  /// Whether copies from the other device can go directly, and not through the host. Asking starts
+  /// neither device.
   bool has_peer_access(Device other) const;
 
   /// The `CUdevice` or `cl_device_id`; null on the CPU.

@@ -220,11 +220,16 @@ void download_elements(std::byte* host, const Layout& layout, Handle source) {
   const bool by_kernel = !use.touches(source) && suits_a_kernel(layout);
   const auto [to, from] = simplified(pair, by_kernel ? Side::destination : Side::source);
   if (is_host_visible(source) && !by_kernel && !use.touches(source)) {
-    read(source, [&](BufferArgument start) {
+    bool is_copied = false;
+    read(source, [&](BufferArgument storage) {
       use.begin();
-      copy_on_host(host, host_address(start), pair);
+      is_copied = runtime::try_on_host(*storage.buffer, false, [&](const std::byte* start) {
+        copy_on_host(host, start + storage.offset, pair);
+      });
     });
-  } else if (use.touches(source) || (!by_kernel && find_rectangle({dense(from), from}))) {
+    if (is_copied) return;
+  }
+  if (use.touches(source) || (!by_kernel && find_rectangle({dense(from), from}))) {
     const Packed packed(from);
     download_elements(packed.data(), packed.layout(), view(std::move(source), from));
     use.begin();

@@ -95,6 +95,12 @@ class Block : public Object {
   /// Lets the host read and write the block, once no queued work uses it, until a queue is next
   /// given it. Null if the host cannot. Only memory without an `address` can move between calls.
   virtual std::byte* map() { return address_; }
+  /// Calls `work` with what `map` gives, and meanwhile holds back any queue that would take the
+  /// block from the host. False, with nothing done, if the device has it and they must take turns.
+  virtual bool try_on_host(const std::function<void(std::byte*)>& work) {
+    work(map());
+    return true;
+  }
   /// Ends the host's access, before other code gives the block to the device. Queues do it
   /// themselves.
   virtual void unmap() {}
@@ -277,7 +283,9 @@ class Device : public Object {
   }
 
   /// Whether this device's queues can copy to and from another's blocks without the host's help.
-  /// The first call for a pair sets that up. The other may be of any backend.
+  /// The other may be of any backend. It starts neither device.
+  virtual bool can_connect(const Device& /*other*/) const { return false; }
+  /// Sets that up, in the first call for a pair. False also if the driver has too many such pairs.
   virtual bool connect(Device& /*other*/) { return false; }
 
   /// Also gives what `load` needs, unless `binary` is null. It is left empty if there is none.
@@ -289,6 +297,9 @@ class Device : public Object {
   /// Uses a `CUstream`, which must outlive the queue, or retains a `cl_command_queue`. Throws
   /// `ValueError` if it is another context's, or runs out of order. Its end does not wait.
   virtual std::unique_ptr<Queue> borrow_queue(void* /*handle*/) { lacks("native streams"); }
+
+  /// Throws, naming the first cause, if a fault or a fork has ended the device's use.
+  virtual void check_usable() {}
 
   virtual NativeDevice native() { return {}; }
   /// Calls `work` with the device's context current on this thread, as CUDA's libraries need.
@@ -302,7 +313,7 @@ struct Backend {
 };
 
 /// Raise this with any change to this file, `Source`, `Grid` or `Target`.
-inline constexpr std::uint64_t interface_version = 2;
+inline constexpr std::uint64_t interface_version = 3;
 
 /// The sizes also tell apart builds against standard libraries with different layouts.
 inline constexpr std::uint64_t abi =

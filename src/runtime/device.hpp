@@ -47,8 +47,10 @@ class Device {
     if (!supports(kind)) refuse(operation, kind);
   }
   bool has_pointers() const { return description_.has_addresses; }
-  /// Whether copies from the other go directly. The first call for a pair sets that up.
-  bool has_peer_access(Device& other) { return this == &other || driver_->connect(*other.driver_); }
+  /// Whether copies from the other can go directly.
+  bool has_peer_access(const Device& other) const {
+    return this == &other || driver_->can_connect(*other.driver_);
+  }
   backend::NativeDevice native() { return driver_->native(); }
 
   /// The stream on which this thread's work for the device runs.

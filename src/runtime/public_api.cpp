@@ -101,7 +101,11 @@ bool Device::has_peer_access(Device other) const {
 }
 void* Device::native_handle() const { return reinterpret_cast<void*>(device_->native().device); }
 void* Device::context_handle() const { return device_->native().context; }
-void Device::synchronize() const { device_->synchronize(); }
+
+void Device::synchronize() const {
+  device_->driver().check_usable();
+  device_->synchronize();
+}
 
 std::vector<Device> devices() {
   std::vector<Device> result;

@@ -32,8 +32,15 @@ Event Stream::record() const {
 
 void Stream::wait(const Event& event) const { stream_->wait(event.mark_); }
 
-void Stream::synchronize() const { stream_->synchronize(); }
+// A stream with no work left does not ask the driver, and would hide that the device has failed.
+void Stream::synchronize() const {
+  stream_->device().driver().check_usable();
+  stream_->synchronize();
+}
 
-bool Stream::query() const { return stream_->has_finished(); }
+bool Stream::query() const {
+  stream_->device().driver().check_usable();
+  return stream_->has_finished();
+}
 
 }  // namespace kiln

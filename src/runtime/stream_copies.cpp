@@ -12,6 +12,7 @@
 #include "runtime/activity.hpp"
 #include "runtime/device.hpp"
 #include "runtime/stream.hpp"
+#include "runtime/transfer.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -57,6 +58,13 @@ void copy_on_host(std::byte* to, const std::byte* from, const Rectangle& shape) 
     std::memmove(to + (row * shape.destination_pitch), from + (row * shape.source_pitch),
                  shape.row_bytes);
   }
+}
+
+/// Whether the host's side of a copy lies in the buffer itself, which a driver would refuse.
+bool meets(const Buffer& buffer, const void* host, std::int64_t bytes) {
+  const auto first = reinterpret_cast<std::uintptr_t>(host);
+  const std::uintptr_t start = buffer.host_address();
+  return start != 0 && first < start + buffer.size() && start < first + bytes;
 }
 
 /// The shortest start of a pattern that repeats to make all of it.
@@ -145,10 +153,13 @@ void Stream::upload(Buffer& destination, std::int64_t offset, const void* source
   const ActivitySpan span({"copy", "upload", device_.id(), timeline_->id, bytes * rows.count});
   Rectangle shape = rectangle(bytes, rows);
   const auto* from = static_cast<const std::byte*>(source);
-  if (destination.is_host_visible()) {
+  if (is_immediate_ || meets(destination, from, read_span(shape))) {
     std::byte* to = map(destination, true) + offset;
     // The CPU's queue has threads.
     if (!is_immediate_ || overlap(to, from, shape)) return copy_on_host(to, from, shape);
+  } else if (try_on_host(destination, true,
+                         [&](std::byte* start) { copy_on_host(start + offset, from, shape); })) {
+    return;
   }
   if (shape.rows == 1 && stages_upload(from, shape.row_bytes)) {
     const std::int64_t done = upload_in_parts(destination, offset, from, shape.row_bytes);
@@ -207,9 +218,13 @@ void Stream::download(void* destination, Buffer& source, std::int64_t offset, st
   const ActivitySpan span({"copy", "download", device_.id(), timeline_->id, bytes * rows.count});
   const Rectangle shape = rectangle(bytes, rows);
   auto* to = static_cast<std::byte*>(destination);
-  if (source.is_host_visible()) {
+  if (is_immediate_ || meets(source, to, written_span(shape))) {
     const std::byte* from = map(source, false) + offset;
     if (!is_immediate_ || overlap(to, from, shape)) return copy_on_host(to, from, shape);
+  } else if (try_on_host(source, false, [&](const std::byte* start) {
+               copy_on_host(to, start + offset, shape);
+             })) {
+    return;
   }
   if (shape.rows == 1 && shape.row_bytes > Staging::chunk_bytes && device_.description().is_gpu &&
       !is_pinned(to, shape.row_bytes)) {

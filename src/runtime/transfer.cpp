@@ -43,6 +43,18 @@ struct Transfer {
                 {rows.count, rows.destination_pitch, bytes});
   }
 
+  bool try_upload() const {
+    return try_on_host(source, false, [this](const std::byte* start) {
+      writer.upload(destination, destination_offset, start + source_offset, bytes, rows);
+    });
+  }
+
+  bool try_download() const {
+    return try_on_host(destination, true, [this](std::byte* start) {
+      reader.download(start + destination_offset, source, source_offset, bytes, rows);
+    });
+  }
+
   // Each device orders only its own buffers, so the source's stream stands in for the copy: it
   // lets the copy start, and then waits for it.
   void between_peers() const {
@@ -98,19 +110,20 @@ void copy(Buffer& destination, std::int64_t destination_offset, Buffer& source,
     rows = {};
   }
   const Transfer transfer{destination, destination_offset, source, source_offset, bytes, rows};
-  if (&destination.device() == &source.device()) {
-    transfer.within_device();
-  } else if (source.is_host_visible()) {
-    const std::byte* from = map(source, false) + source_offset;
-    transfer.writer.upload(destination, destination_offset, from, bytes, rows);
-  } else if (destination.is_host_visible()) {
-    std::byte* to = map(destination, true) + destination_offset;
-    transfer.reader.download(to, source, source_offset, bytes, rows);
-  } else if (destination.device().has_peer_access(source.device())) {
+  if (&destination.device() == &source.device()) return transfer.within_device();
+  if (transfer.try_upload() || transfer.try_download()) return;
+  if (destination.device().driver().connect(source.device().driver())) {
     transfer.between_peers();
   } else {
     transfer.through_host();
   }
+}
+
+bool try_on_host(Buffer& buffer, bool will_write, const std::function<void(std::byte*)>& work) {
+  if (!buffer.is_host_visible()) return false;
+  Device& device = buffer.device();
+  if (!device.description().is_immediate) device.ordering().synchronize(buffer, will_write);
+  return buffer.block().try_on_host(work);
 }
 
 }  // namespace kiln::runtime

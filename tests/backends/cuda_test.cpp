@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <functional>
 #include <iostream>
 #include <thread>
 
@@ -59,8 +60,10 @@ class Cuda : public testing::Test {
 TEST_F(Cuda, ListsEveryDeviceWithoutCreatingAContext) {
   const auto before = resources();
   const Backend backend = open_cuda();
-  EXPECT_EQ(resources(), before);
   ASSERT_EQ(backend.devices.size(), 4);
+  EXPECT_TRUE(backend.devices[0]->can_connect(*backend.devices[1]));
+  EXPECT_FALSE(backend.devices[0]->can_connect(*backend.devices[2]));
+  EXPECT_EQ(resources(), before);
   EXPECT_THAT(backend.detail,
               HasSubstr("cuda:1 is sm_86; cuda:2 is sm_75; cuda:3 is sm_990, through PTX"));
   const Description& second = backend.devices[1]->description();
@@ -208,6 +211,58 @@ TEST_F(Cuda, AfterAFaultEveryCallNamesIt) {
   EXPECT_THAT([&] { stream.allocate(1 << 20); }, names_the_fault);
   EXPECT_THAT([&] { device->program({.text = "never compiled"}); }, names_the_fault);
   EXPECT_THAT([&] { device->create_stream(); }, names_the_fault);
+}
+
+TEST_F(Cuda, AFaultThatALibraryMeetsFirstIsNamedToo) {
+  const auto device = open_driver({"cuda", "cuda"});
+  const auto fail_in_library = [&] {
+    device->with_context([] { throw DeviceError("the library failed"); });
+  };
+  EXPECT_THAT(fail_in_library, ThrowsMessage<DeviceError>(HasSubstr("the library failed")));
+  simulator_->fail("cuCtxSynchronize", illegal_address, 0, 1);
+  EXPECT_THAT(fail_in_library, ThrowsMessage<DeviceError>(HasSubstr("ILLEGAL_ADDRESS")));
+}
+
+/// It ruins the process's own device.
+void use_the_public_api_after_a_fault(const simulator::Control& simulator) {
+  const kiln::Device card = kiln::device("cuda:0");
+  const DeviceScope scope(card);
+  const auto x = from_host(std::vector<float>(16, 1), {4, 4});
+  const auto unified = x.to({.memory = Memory::unified});
+  std::vector<float> host(16);
+  const kiln::Stream idle(card);
+  card.synchronize();
+  simulator.fail("cuLaunchKernel", illegal_address, 0, 1);
+  const std::vector<std::function<void()>> calls{[&] { eval(x + 1); },
+                                                 [&] { eval(x + 1); },
+                                                 [&] { x.to_vector(); },
+                                                 [&] { unified.to_vector(); },
+                                                 [&] { x.to(kiln::device("cpu")); },
+                                                 [&] { from_host(host); },
+                                                 [&] { wrap_host(host); },
+                                                 [&] { x(0) = 2; },
+                                                 [&] { eval(sort(x)); },
+                                                 [&] { eval(linalg::inv(x)); },
+                                                 [&] { eval(fft::fft(x)); },
+                                                 [&] { card.synchronize(); },
+                                                 [&] { idle.synchronize(); },
+                                                 [&] { idle.query(); },
+                                                 [&] { const kiln::Stream another(card); }};
+  for (const auto& call : calls) {
+    EXPECT_THAT(call, ThrowsMessage<DeviceError>(AllOf(HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS"),
+                                                       HasSubstr("cuLaunchKernel reported first"))))
+        << "call " << &call - calls.data();
+  }
+  EXPECT_EQ(sum(array<int>({1, 2}, kiln::device("cpu"))).item(), 3);
+  const testing::TestResult& result =
+      *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+  std::exit(result.Failed() ? 1 : 0);
+}
+
+TEST_F(Cuda, AfterAFaultThePublicApiNamesItAndTheCpuStillWorks) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(use_the_public_api_after_a_fault(*simulator_), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Cuda, AForkedChildGetsAnError) {

@@ -1,7 +1,7 @@
 // The OpenCL backend among a user's own calls, and the maps that PoCL would not miss.
 //
 // This program stands between the backend and the driver, to count maps and to report the level of
-// SVM that KILN_TEST_SVM names.
+// SVM that KILN_TEST_SVM names, and the version in KILN_TEST_VERSION.
 #define CL_TARGET_OPENCL_VERSION 200
 #pragma GCC visibility push(default)
 #include <CL/cl.h>
@@ -10,13 +10,17 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <string_view>
+#include <thread>
 
 #include "backends/harness.hpp"
 #include "backends/owned.hpp"
 #include "runtime/foreign.hpp"
+#include "runtime/transfer.hpp"
 
 #define KILN_NEXT(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
@@ -34,6 +38,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t siz
     auto& abilities = *static_cast<cl_device_svm_capabilities*>(value);
     if (std::string_view(level) == "coarse") abilities &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     if (std::string_view(level) == "system") abilities |= CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+  }
+  const char* version = std::getenv("KILN_TEST_VERSION");
+  if (name == CL_DEVICE_VERSION && version != nullptr && value != nullptr) {
+    std::snprintf(static_cast<char*>(value), size, "%s", version);
   }
   return status;
 }
@@ -152,6 +160,43 @@ TEST_P(OpenClInterop, SynchronizingGivesMemoryBackToTheSideThatHasItsAddress) {
   EXPECT_EQ(open_maps, 0);
   runtime::synchronize(*buffer);
   EXPECT_EQ(open_maps, 1);
+}
+
+TEST_P(OpenClInterop, ACopyNeverTakesMemoryFromTheDevice) {
+  const auto device = open_device("opencl", GetParam().variable, GetParam().value);
+  const auto cpu = open_device("cpu");
+  runtime::Stream& stream = device->current_stream();
+  const auto buffer = stream.allocate(16, Memory::host);
+  const auto elsewhere = cpu->current_stream().allocate(16);
+  stream.fill(*buffer, 0, 16, std::array{std::byte{0}});
+  stream.synchronize();
+  stream.upload(*buffer, 0, Words{1, 2}.data(), 8);
+  runtime::copy(*elsewhere, 0, *buffer, 0, 16);
+  EXPECT_THAT(download(stream, *buffer), ElementsAre(1, 2, 0, 0));
+  EXPECT_THAT(download(cpu->current_stream(), *elsewhere), ElementsAre(1, 2, 0, 0));
+  EXPECT_FALSE(buffer->block().try_on_host([](std::byte*) {}));
+}
+
+TEST_P(OpenClInterop, AnotherThreadsKernelWaitsForACopyOfMappedMemory) {
+  const auto affine = device_->compile(affine_source(device_->description().target), nullptr);
+  const auto block = block_of(*device_, *queue_, {1, 2, 3, 4}, Kind::host);
+  queue_->synchronize();
+  block->map();
+  std::jthread launcher;
+  EXPECT_TRUE(block->try_on_host([&](const std::byte* /*start*/) {
+    launcher = std::jthread([&] { double_and_increment(*queue_, *affine, {block.get(), 0}, 4); });
+    // A slow thread can only hide a fault.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    EXPECT_EQ(open_maps, 1);
+  }));
+  launcher.join();
+  EXPECT_THAT(read_words(*queue_, {block.get(), 0}, 4), ElementsAre(3, 5, 7, 9));
+}
+
+TEST(OpenClVersions, OneBeforeOnePointTwoIsRefused) {
+  EXPECT_THAT([] { open_device("opencl", "KILN_TEST_VERSION", "OpenCL 1.1"); },
+              ThrowsMessage<DeviceError>(HasSubstr("is older than OpenCL 1.2")));
+  unsetenv("KILN_TEST_VERSION");
 }
 
 TEST_P(OpenClInterop, TheHostMayChangeWhatKernelsOnlyRead) {

@@ -78,5 +78,12 @@ TEST_F(OnSimulatedCuda, TheSelfTestReportsAFaultAndExitsCleanly) {
                                           "CUDA_ERROR_ILLEGAL_ADDRESS"));
 }
 
+TEST_F(OnSimulatedCuda, InfoNeedsNoContext) {
+  const Outcome info =
+      run_command({"KILN_SIMULATOR_FAIL=cuDevicePrimaryCtxRetain:2", KILN_COMMAND, "info"});
+  EXPECT_EQ(info.status, 0);
+  EXPECT_THAT(info.output, HasSubstr("; peers: cuda:1\n"));
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -119,6 +119,8 @@ Block::~Block() {
 }
 
 std::byte* Block::map() {
+  // The driver pages managed memory in, so once it has failed the host's access may crash.
+  if (form_ == Form::managed) context_->check_usable();
   if (form_ == Form::exclusive_managed) {
     const Context::Scope scope(*context_);
     context_->call(context_->driver().synchronize_context);

@@ -22,6 +22,7 @@ Context::~Context() {
 
 void Context::add_stream(CUstream stream) {
   const std::scoped_lock lock(streams_mutex_);
+  ends_.reserve(ends_.size() + streams_.size() + 1);  // Removing a stream must not allocate.
   streams_.push_back(stream);
 }
 

@@ -46,6 +46,12 @@ class Context {
     if (failed_.load(std::memory_order_acquire) || is_forked()) fail_as_unusable();
   }
 
+  /// Waits for the device, and throws if it has a fault. The context must be current.
+  void look_for_fault() {
+    note(driver_.synchronize_context.call(), driver_.synchronize_context.name);
+    check_usable();
+  }
+
   /// Throws `OutOfMemory` or `DeviceError`, naming the function, unless it succeeded.
   void check(CUresult status, const char* function) {
     if (status != CUDA_SUCCESS) fail_with(status, function);

@@ -112,4 +112,14 @@ std::vector<Hardware> find_hardware(const Driver& driver) {
   return found;
 }
 
+bool are_peers(const Driver& driver, const Hardware& first, const Hardware& second) {
+  const auto reaches = [&](CUdevice from, CUdevice to) {
+    int is_possible = 0;
+    query(driver, driver.can_reach_peer, &is_possible, from, to);
+    return is_possible != 0;
+  };
+  return first.device == second.device ||
+         (reaches(first.device, second.device) && reaches(second.device, first.device));
+}
+
 }  // namespace kiln::cuda

@@ -23,4 +23,7 @@ struct Hardware {
 /// In the driver's order, and without creating a context. Throws `DeviceError` if there are none.
 std::vector<Hardware> find_hardware(const Driver& driver);
 
+/// Whether each could be given access to the other's memory. It creates no context.
+bool are_peers(const Driver& driver, const Hardware& first, const Hardware& second);
+
 }  // namespace kiln::cuda

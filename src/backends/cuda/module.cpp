@@ -39,8 +39,11 @@ class Device final : public backend::Device {
     return allocate_block(context(), hardware_, bytes, kind);
   }
 
-  std::optional<backend::Allocation> identify(const void* address) override {
+  std::optional<backend::Allocation> identify(const void* address) override try {
     return cuda::identify(hardware_, address);
+  } catch (const DeviceError&) {
+    check_usable();
+    throw;
   }
   std::unique_ptr<backend::Block> adopt(void* address, std::int64_t bytes) override {
     return adopt_address(context(), hardware_, address, bytes);
@@ -49,9 +52,14 @@ class Device final : public backend::Device {
     return share_host_memory(context(), hardware_, host, bytes, is_writable);
   }
 
+  bool can_connect(const backend::Device& other) const override {
+    const auto* peer = dynamic_cast<const Device*>(&other);
+    return peer != nullptr && are_peers(Driver::instance(), hardware_, peer->hardware_);
+  }
   bool connect(backend::Device& other) override {
-    auto* peer = dynamic_cast<Device*>(&other);
-    return peer != nullptr && reach(*peer) && peer->reach(*this);
+    if (!can_connect(other)) return false;
+    auto& peer = static_cast<Device&>(other);
+    return reach(peer) && peer.reach(*this);
   }
 
   std::unique_ptr<backend::Kernel> compile(const codegen::Source& source,
@@ -76,15 +84,27 @@ class Device final : public backend::Device {
     return std::make_unique<Queue>(context(), hardware_, static_cast<CUstream>(handle));
   }
 
+  void check_usable() override {
+    const std::scoped_lock lock(mutex_);
+    if (context_) context_->check_usable();
+  }
+
   backend::NativeDevice native() override { return {context()->handle(), hardware_.device}; }
 
   void with_context(const std::function<void()>& work) override {
-    const Context::Scope scope(*context());
-    work();
+    Context& own = *context();
+    const Context::Scope scope(own);
+    try {
+      work();
+    } catch (const DeviceError&) {
+      // A library has only its own status for a fault, which the driver can name.
+      own.look_for_fault();
+      throw;
+    }
   }
 
  private:
-  /// Gives this device access to the peer's memory, if it can have it.
+  /// Gives this device access to the peer's memory, unless it has too many peers.
   bool reach(Device& peer) {
     const CUdevice other = peer.hardware_.device;
     if (other == hardware_.device) return true;
@@ -92,9 +112,6 @@ class Device final : public backend::Device {
     if (const auto known = peers_.find(other); known != peers_.end()) return known->second;
     Context& own = *context();
     const Context::Scope scope(own);
-    int is_possible = 0;
-    own.call(own.driver().can_reach_peer, &is_possible, hardware_.device, other);
-    if (is_possible == 0) return peers_[other] = false;
     const CUresult status = own.driver().enable_peer.call(peer.context()->handle(), 0);
     if (status == CUDA_ERROR_TOO_MANY_PEERS) return peers_[other] = false;
     // Another library may have been first.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "backends/opencl/context.hpp"
@@ -18,6 +19,9 @@ class Block final : public backend::Block {
   ~Block() override;
 
   std::byte* map() override;
+  bool try_on_host(const std::function<void(std::byte*)>& work) override {
+    return storage_->try_on_host([&](std::byte* start) { work(start + offset_); });
+  }
   void unmap() override { storage_->unmap(); }
   backend::NativeBuffer native_buffer() override;
 

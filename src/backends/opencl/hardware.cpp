@@ -48,6 +48,11 @@ bool has_extension(cl_device_id device, const char* name) {
 const char* obstacle(cl_device_id device) {
   if (property<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) return "is unavailable";
   if (property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "has no compiler";
+  // Its driver lacks the calls for fills, markers and images, and the loader would jump to null.
+  const std::string version = text_property(device, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
+    return "is older than OpenCL 1.2";
+  }
   if (property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) return "is big-endian";
   if (text_property(device, CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
       !has_extension(device, "cles_khr_int64")) {

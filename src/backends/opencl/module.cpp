@@ -62,6 +62,8 @@ class Device final : public backend::Device {
                                    context_.retain_queue(static_cast<cl_command_queue>(handle)));
   }
 
+  void check_usable() override { check_not_forked(); }
+
   backend::NativeDevice native() override {
     return {context_.handle(), reinterpret_cast<std::intptr_t>(context_.hardware().device)};
   }

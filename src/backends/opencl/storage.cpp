@@ -2,6 +2,7 @@
 #include "backends/opencl/storage.hpp"
 
 #include <exception>
+#include <mutex>
 #include <utility>
 
 #include "core/format.hpp"
@@ -82,6 +83,14 @@ std::byte* Storage::map() {
                                    nullptr, &status);
   check(status, "clEnqueueMapBuffer");
   return mapped_ = static_cast<std::byte*>(start);
+}
+
+bool Storage::try_on_host(const std::function<void(std::byte*)>& work) {
+  const std::shared_lock lock(mutex_);
+  const bool is_fine = form_ == Form::fine_svm || form_ == Form::system_svm;
+  std::byte* const start = is_fine ? svm_ : mapped_.load();
+  if (start != nullptr) work(start);
+  return start != nullptr;
 }
 
 void Storage::unmap() {

@@ -4,7 +4,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
+#include <functional>
+#include <shared_mutex>
 
 #include "backends/opencl/context.hpp"
 #include "runtime/backend.hpp"
@@ -43,6 +44,8 @@ class Storage {
   bool needs_map() const;
   /// Null for `device` memory.
   std::byte* map();
+  /// As `backend::Block` says.
+  bool try_on_host(const std::function<void(std::byte*)>& work);
   /// Has finished when it returns, so that any queue may use the memory next.
   void unmap();
 
@@ -55,7 +58,7 @@ class Storage {
   std::int64_t bytes_;
   std::byte* svm_ = nullptr;
   std::byte* host_ = nullptr;
-  std::mutex mutex_;
+  std::shared_mutex mutex_;
   BufferHandle buffer_;
   std::atomic<std::byte*> mapped_ = nullptr;
 };

@@ -32,6 +32,9 @@ struct Api {
   KILN_NVIDIA_FUNCTION(z2z, cufftExecZ2Z);
   KILN_NVIDIA_FUNCTION(d2z, cufftExecD2Z);
   KILN_NVIDIA_FUNCTION(z2d, cufftExecZ2D);
+
+  PFN_cuCtxSynchronize_v2000 synchronize =
+      nvidia::SharedLibrary::driver().find<PFN_cuCtxSynchronize_v2000>("cuCtxSynchronize");
 };
 
 void check(cufftResult status, const char* step) {
@@ -84,7 +87,11 @@ class Plan {
   explicit Plan(const Api& api) : api_(api) { check(api.create(&handle_), "create a plan"); }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
-  ~Plan() { api_.destroy(handle_); }
+  /// Queued transforms read its tables, and freeing memory need not wait for them.
+  ~Plan() {
+    api_.synchronize();
+    api_.destroy(handle_);
+  }
 
   /// False if cuFFT lacks the size.
   bool make(const Transform& transform) {
