@@ -8,9 +8,12 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from kiln import fft as fft
+from kiln import linalg as linalg
 from kiln._core import *  # noqa: F403
 from kiln._core import DType
 from kiln._core import __version__ as __version__
+from kiln._inspection import __array_namespace_info__ as __array_namespace_info__
 
 __array_api_version__ = "2025.12"
 

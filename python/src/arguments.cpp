@@ -77,6 +77,17 @@ std::optional<Shape> shape_in(nb::handle object) {
   return shape;
 }
 
+std::vector<AnyArray> arrays_in(std::string_view operation, const nb::args& objects) {
+  std::vector<AnyArray> arrays;
+  arrays.reserve(objects.size());
+  for (const nb::handle object : objects) {
+    if (array_in(object) == nullptr)
+      throw TypeError(std::string(operation) + ": takes kiln arrays, not " + type_name_of(object));
+    arrays.push_back(*array_in(object));
+  }
+  return arrays;
+}
+
 nb::object to_python(const Shape& shape) {
   nb::object tuple = nb::steal(PyTuple_New(std::ssize(shape)));
   if (!tuple.is_valid()) throw nb::python_error();

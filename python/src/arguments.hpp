@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "kiln/any_scalar.hpp"
 #include "kiln/error.hpp"
@@ -37,6 +38,9 @@ std::optional<DType> dtype_in(nb::handle object) noexcept;
 
 /// Of an integer, or a sequence of them.
 std::optional<Shape> shape_in(nb::handle object);
+
+/// Throws `TypeError` unless all are arrays.
+std::vector<AnyArray> arrays_in(std::string_view operation, const nb::args& objects);
 
 /// The type that stands in for float64 or complex128 on a device that lacks them; else itself.
 DType supported_type(DType type, Device device);

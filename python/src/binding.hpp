@@ -50,10 +50,15 @@ void bind_errors(nb::module_& module);
 void bind_types(nb::module_& module);
 void bind_devices(nb::module_& module);
 ArrayClass bind_array(nb::module_& module);
+void bind_comparison(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_elementwise(nb::module_& module, ArrayClass& array);
 void bind_evaluation(nb::module_& module);
+void bind_fft(nb::module_& module);
 void bind_indexing(nb::module_& module, ArrayClass& array);
+void bind_linalg(nb::module_& module);
+void bind_manipulation(nb::module_& module, ArrayClass& array);
 void bind_reductions(nb::module_& module, ArrayClass& array);
+void bind_sorting(nb::module_& module, ArrayClass& array);
 
 }  // namespace kiln::python

@@ -16,15 +16,21 @@ void list_public_names(nb::module_& module) {
 void bind(nb::module_& module) {
   nb::set_leak_warnings(false);  // Element types last for ever, and arrays may outlive the module.
   module.attr("__version__") = KILN_VERSION;
+  module.attr("max_rank") = max_rank;
   bind_errors(module);
   bind_types(module);
   bind_devices(module);
   ArrayClass array = bind_array(module);
+  bind_comparison(module);
   bind_creation(module);
   bind_elementwise(module, array);
   bind_evaluation(module);
+  bind_fft(module);
   bind_indexing(module, array);
+  bind_linalg(module);
+  bind_manipulation(module, array);
   bind_reductions(module, array);
+  bind_sorting(module, array);
   list_public_names(module);
 }
 
