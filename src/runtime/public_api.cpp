@@ -2,10 +2,12 @@
 #include <malloc.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <utility>
 
 #include "core/format.hpp"
+#include "kiln/default_device.hpp"
 #include "kiln/device.hpp"
 #include "kiln/stats.hpp"
 #include "runtime/device.hpp"
@@ -16,6 +18,7 @@ namespace {
 
 using runtime::Registry;
 
+constinit std::atomic<runtime::Device*> preferred_device = nullptr;
 constinit thread_local runtime::Device* scoped_device = nullptr;
 constinit thread_local std::optional<Memory> scoped_memory;
 
@@ -46,6 +49,7 @@ runtime::Device& choose_process_default() {
 
 runtime::Device& runtime::default_device() {
   if (scoped_device != nullptr) return *scoped_device;
+  if (Device* const preferred = preferred_device) return *preferred;
   static Device& process_default = choose_process_default();
   return process_default;
 }
@@ -118,6 +122,11 @@ std::vector<BackendStatus> backends() { return Registry::instance().statuses(); 
 Device device(std::string_view id) { return Device(Registry::instance().find(id)); }
 
 Device default_device() { return Device(runtime::default_device()); }
+
+void prefer_device(Device device) {
+  const char* id = std::getenv("KILN_DEVICE");
+  if (id == nullptr || *id == '\0') preferred_device = &device.internal();
+}
 
 DeviceScope::DeviceScope(Device device)
     : previous_(std::exchange(scoped_device, &device.internal())) {}
