@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -10,6 +11,9 @@
 #include "kiln/placement.hpp"
 
 namespace kiln {
+namespace ops {
+struct Window;
+}
 
 /// Philox4x32-10. An element depends only on the seed, the number of earlier draws and its own
 /// row-major position, so arrays are lazy, fuse with what reads them, and are the same on every
@@ -19,10 +23,11 @@ class KILN_API Rng {
  public:
   /// `Rng(other.seed(), other.draws())` goes on where `other` is.
   explicit Rng(std::uint64_t seed, std::uint64_t draws = 0) : seed_(seed), draws_(draws) {}
-  Rng(const Rng& other) : Rng(other.seed(), other.draws()) {}
+  Rng(const Rng& other) : seed_(other.seed()), draws_(other.draws()), window_(other.window_) {}
   Rng& operator=(const Rng& other) {
     seed_ = other.seed();
     draws_ = other.draws();
+    window_ = other.window_;
     return *this;
   }
   ~Rng() = default;
@@ -30,6 +35,11 @@ class KILN_API Rng {
   std::uint64_t seed() const { return seed_; }
   /// Each call below is one draw, unless it throws.
   std::uint64_t draws() const { return draws_; }
+
+  /// A copy whose arrays are blocks of those that this generator would give in the shape `whole`,
+  /// and start at the indices `origin`. Nothing outside a block is computed. A block that leaves
+  /// the whole is a `ShapeError`; a permutation or a second window is a `ValueError`.
+  Rng window(const Shape& whole, const Shape& origin) const;
 
   /// From 0 up to 1, which is left out.
   template <Element T>
@@ -91,6 +101,7 @@ class KILN_API Rng {
 
   std::uint64_t seed_;
   std::atomic<std::uint64_t> draws_;
+  std::shared_ptr<const ops::Window> window_;
 };
 
 }  // namespace kiln

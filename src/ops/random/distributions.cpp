@@ -2,6 +2,7 @@
 // seed gives, so they must never change.
 #include "ops/random/distributions.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <compare>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "kiln/manipulation.hpp"
+#include "kiln/operators.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/random/philox.hpp"
 
@@ -131,6 +133,47 @@ ir::Kernel build_sample(const Variant& variant) {
   }
 }
 
+/// A run of elements that are adjacent in the whole, for each place in `starts`.
+struct Runs {
+  Shape starts;
+  Shape strides;  ///< Of those places, in the whole's elements.
+  std::int64_t first = 0;
+  std::int64_t length = 1;
+
+  Runs(const Shape& shape, const Window* window) {
+    if (window == nullptr) {
+      length = element_count(shape);
+      return;
+    }
+    const Shape steps = row_major_strides(window->whole, 1);
+    std::size_t outer = shape.size();
+    while (outer > 0 && length == steps[outer - 1]) length *= shape[--outer];
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      first += window->origin[axis] * steps[axis];
+      if (axis >= outer || shape[axis] == 1) continue;
+      starts.push_back(shape[axis]);
+      strides.push_back(steps[axis]);
+    }
+  }
+
+  bool are_made_of(int count) const {
+    const auto divides = [&](std::int64_t number) { return number % count == 0; };
+    return divides(first) && divides(length) && std::ranges::all_of(strides, divides);
+  }
+
+  /// The positions in the whole, in units of `count` elements. The runs lie along the grid's axis
+  /// that follows those of `starts`.
+  Handle positions(const Shape& grid, int count, const graph::Place& place) const {
+    AnyArray total(positions_along(grid, starts.size(), place));
+    for (std::size_t axis = 0; axis < starts.size(); ++axis) {
+      total =
+          std::move(total) + AnyArray(positions_along(grid, axis, place)) * (strides[axis] / count);
+    }
+    if (first != 0) total = std::move(total) + first / count;
+    return std::move(total).handle();
+  }
+};
+
 }  // namespace
 
 Handle sample(Distribution distribution, DType type, const Draw& draw, const Shape& shape,
@@ -139,12 +182,17 @@ Handle sample(Distribution distribution, DType type, const Draw& draw, const Sha
   Variant variant{distribution, type};
   const std::int64_t size = element_count(shape);
   const int count = variant.elements_per_block();
-  variant.is_blocked = count > 1 && size >= least_blocked_size && shape.back() % count == 0;
-  const Shape grid = variant.is_blocked ? Shape{size / count, count} : Shape{size};
+  const Runs runs(shape, size > 0 ? draw.window : nullptr);
+  variant.is_blocked = count > 1 && size >= least_blocked_size && shape.back() % count == 0 &&
+                       runs.are_made_of(count) && runs.starts.size() + 2 <= max_rank;
+  const int unit = variant.is_blocked ? count : 1;
+  Shape grid = runs.starts;
+  grid.push_back(runs.length / unit);
+  if (variant.is_blocked) grid.push_back(count);
 
-  std::vector<graph::Operand> operands(grid.size());
-  for (std::size_t axis = 0; axis < grid.size(); ++axis)
-    operands[axis].array = positions_along(grid, axis, place);
+  std::vector<graph::Operand> operands;
+  operands.push_back({runs.positions(grid, unit, place)});
+  if (variant.is_blocked) operands.push_back({positions_along(grid, grid.size() - 1, place)});
   operands.push_back({.constant = Constant::of(draw.number)});
   operands.push_back({.constant = Constant::of(draw.seed)});
   if (distribution == Distribution::below)

@@ -14,9 +14,16 @@ enum class Distribution : std::uint8_t {
   below,    ///< A uint32 or a uint64 below a bound.
 };
 
+/// Where a block lies in a larger array.
+struct Window {
+  Shape whole;
+  Shape origin;
+};
+
 struct Draw {
   std::uint64_t seed = 0;
   std::uint64_t number = 0;
+  const Window* window = nullptr;
   std::uint64_t bound = 0;
 };
 
