@@ -10,6 +10,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "core/layout.hpp"
 
 namespace kiln {
@@ -26,7 +27,7 @@ struct Entry {
 
 constexpr std::size_t type_limit = std::numeric_limits<std::uint16_t>::max();
 
-constinit std::mutex registration;
+constinit gate::Mutex registration;
 constinit std::array<std::atomic<Entry*>, type_limit> entries{};
 
 Entry& entry_of(DType type) {

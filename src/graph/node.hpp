@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "core/constant.hpp"
+#include "core/gate.hpp"
 #include "core/layout.hpp"
 #include "graph/graph.hpp"
 #include "runtime/device.hpp"
@@ -120,8 +121,13 @@ struct Node {
   std::uint64_t walk_stamp = 0;
 };
 
-using Lock = std::unique_lock<std::mutex>;
 using Nodes = std::vector<Node*>;
+
+/// Its thread stays inside the gate even while it is unlocked, as nodes may then be pinned.
+class Lock : gate::Inside, public std::unique_lock<std::mutex> {
+ public:
+  explicit Lock(std::mutex& mutex) : unique_lock(mutex) {}
+};
 
 Lock lock_graph();
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/gate.hpp"
 #include "runtime/buffer.hpp"
 
 namespace kiln::runtime {
@@ -51,7 +52,7 @@ class AddressTable {
   static void search(const Index& index, std::uintptr_t start, std::int64_t bytes, Visit visit);
   void erase(Buffer& buffer, Side side) noexcept;
 
-  mutable std::mutex mutex_;
+  mutable gate::Mutex mutex_;
   std::map<std::uintptr_t, std::int64_t> blocks_;
   std::array<Index, 2> sides_;
 };

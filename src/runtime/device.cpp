@@ -61,6 +61,7 @@ void Device::synchronize() {
 }
 
 std::shared_ptr<const Program> Device::program(const codegen::Source& source) {
+  const gate::Inside inside;
   return with_room(pool_, [&] { return kernels_->get(source); });
 }
 

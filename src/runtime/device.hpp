@@ -11,6 +11,7 @@
 
 #include "codegen/source.hpp"
 #include "codegen/target.hpp"
+#include "core/gate.hpp"
 #include "kiln/stats.hpp"
 #include "runtime/address_table.hpp"
 #include "runtime/backend.hpp"
@@ -95,7 +96,7 @@ class Device {
   std::atomic<std::int64_t> launches_ = 0;
 
   Ordering ordering_;
-  std::mutex streams_mutex_;
+  gate::Mutex streams_mutex_;
   std::vector<StreamPtr> streams_;
   std::atomic<Stream*> default_stream_ = nullptr;
 

@@ -57,7 +57,7 @@ Position lend(Position known, std::function<void()> deleter = {}) {
     ~Lent() {
       synchronize_quietly(*buffer);
       buffer.reset();
-      if (deleter) deleter();
+      if (deleter) gate::run_outside(std::move(deleter));
     }
 
     BufferPtr buffer;
@@ -79,7 +79,7 @@ Position borrow(Device& device, Memory kind, std::unique_ptr<backend::Block> blo
       synchronize_quietly(*buffer);
       buffer->device().addresses().forget(*buffer);
       buffer.reset();
-      if (deleter) deleter();
+      if (deleter) gate::run_outside(std::move(deleter));
     }
 
     std::optional<Buffer> buffer;

@@ -8,8 +8,7 @@
 namespace kiln::runtime {
 
 Ledger& Ledger::instance() {
-  static auto* const ledger = new Ledger;
-  return *ledger;
+  return gate::made_once([] { return new Ledger; });
 }
 
 std::uint64_t Ledger::add(BufferPtr buffer) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "core/gate.hpp"
 #include "kiln/pointer.hpp"
 #include "runtime/buffer.hpp"
 
@@ -26,7 +27,7 @@ class Ledger {
   BufferPtr remove(detail::Address address);
 
  private:
-  mutable std::mutex mutex_;
+  mutable gate::Mutex mutex_;
   std::uint64_t last_number_ = 0;
   std::unordered_map<std::uint64_t, BufferPtr> by_number_;
   std::unordered_map<std::uintptr_t, std::uint64_t> numbers_;  ///< By the start's address.

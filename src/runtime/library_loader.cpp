@@ -8,8 +8,10 @@
 #include <cstdlib>
 #include <exception>
 #include <map>
+#include <new>
 
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "runtime/module_loader.hpp"
 
 namespace kiln::runtime {
@@ -64,13 +66,17 @@ void LibrarySlot::load() {
   try {
     library_ = open_module(find_module(name_), abi_);
     detail_ = library_->detail();
+  } catch (const std::bad_alloc&) {
+    throw;  // It may load next time.
   } catch (const std::exception& error) {
     detail_ = error.what();
   }
+  gate::precede_other_handlers();
 }
 
 library::Library* LibrarySlot::find() {
   if (read_switch() != Switch::on) return nullptr;
+  const gate::Inside inside;
   std::call_once(loaded_, [this] { load(); });
   return library_.get();
 }
@@ -79,6 +85,7 @@ LibraryStatus LibrarySlot::status() {
   const Switch state = read_switch();
   if (state == Switch::off_by_setting) return {name_, false, fmt::format("{} names it", setting)};
   if (state == Switch::off_by_call) return {name_, false, "set_library_enabled turned it off"};
+  const gate::Inside inside;
   std::call_once(loaded_, [this] { load(); });
   return {name_, library_ != nullptr, detail_};
 }

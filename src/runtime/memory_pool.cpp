@@ -142,13 +142,14 @@ Buffer* MemoryPool::take_cached(std::int64_t bytes, Memory kind, std::uint64_t h
 }
 
 Buffer* MemoryPool::create(std::int64_t bytes, Memory kind) {
-  const std::int64_t rounded = std::min(size_class_of(bytes).bytes, largest_block(kind));
+  const std::int64_t exact = round_up(std::max(bytes, granule), granule);
+  const std::int64_t rounded =
+      is_exact_ ? exact : std::min(size_class_of(bytes).bytes, largest_block(kind));
   Buffer* block = try_create(rounded, kind);
   if (block == nullptr) {
     // Neither the cache nor rounding up to a class may be the reason that a request fails.
     trim();
     block = try_create(rounded, kind);
-    const std::int64_t exact = round_up(std::max(bytes, granule), granule);
     if (block == nullptr && exact < rounded) block = try_create(exact, kind);
     if (block == nullptr) fail_to_allocate(bytes, kind);
   }
@@ -159,6 +160,7 @@ Buffer* MemoryPool::create(std::int64_t bytes, Memory kind) {
 }
 
 Buffer* MemoryPool::try_create(std::int64_t capacity, Memory kind) {
+  const gate::Inside inside;
   auto block = std::make_unique<Buffer>(device_, kind, nullptr, capacity);
   // A block that falls short of its class serves the class below when it is reused.
   const SizeClass size_class = size_class_of(capacity);
@@ -170,9 +172,9 @@ Buffer* MemoryPool::try_create(std::int64_t capacity, Memory kind) {
   count(kind, capacity, 0);
   block->allocator_ = allocators_[static_cast<int>(kind)];
   // Misses alone grow the pool, so bounding the cache here bounds it for good.
-  Buffer* evicted = evict(std::min(left, std::max(least_allowance, 2 * working_bytes_)));
+  evict(std::min(left, std::max(least_allowance, 2 * working_bytes_)));
   lock.unlock();
-  destroy(evicted);
+  destroy_evicted();
 
   std::exception_ptr error;
   try {
@@ -225,8 +227,7 @@ void MemoryPool::release(Buffer& buffer) noexcept {
 void MemoryPool::give_back(Buffer* block) noexcept {
   const Memory kind = block->kind_;
   std::unique_lock lock(mutex_);
-  Buffer* evicted = nullptr;
-  if (block->allocator_ == allocators_[static_cast<int>(kind)]) {
+  if (!is_exact_ && block->allocator_ == allocators_[static_cast<int>(kind)]) {
     Shelf& shelf = shelf_for(kind, block->size_class_);
     block->next_ = std::exchange(shelf.top, block);
     shelf.last_filled = ++clock_;
@@ -235,34 +236,36 @@ void MemoryPool::give_back(Buffer* block) noexcept {
     // Other programs get at least half of the device back.
     const std::int64_t keep_bytes = std::min(room(Memory::device), memory_bytes_ / 2);
     if (usage_.cached_bytes <= keep_bytes) return;
-    evicted = evict(keep_bytes);
+    evict(keep_bytes);
   } else {
     count(kind, -block->capacity_, 0);
-    block->next_ = nullptr;
-    evicted = block;
+    block->next_ = std::exchange(evicted_, block);
   }
   lock.unlock();
-  destroy(evicted);
+  // Buffers are dropped under the graph's lock, where a wait would hold up every other thread.
+  gate::run_outside([this] { destroy_evicted(); });
 }
 
-Buffer* MemoryPool::evict(std::int64_t keep_bytes) {
+void MemoryPool::evict(std::int64_t keep_bytes) {
   const auto staleness = [](const Shelf& shelf) {
     return std::pair(shelf.top == nullptr, shelf.last_filled);
   };
   const auto over = [&] { return usage_.cached_bytes > std::max<std::int64_t>(keep_bytes, 0); };
-  Buffer* evicted = nullptr;
   while (over()) {
     Shelf& shelf = *std::ranges::min_element(shelves_, {}, staleness);
     while (shelf.top != nullptr && over()) {
       Buffer* block = std::exchange(shelf.top, shelf.top->next_);
-      block->next_ = std::exchange(evicted, block);
+      block->next_ = std::exchange(evicted_, block);
       count(block->kind_, 0, -block->capacity_);
     }
   }
-  return evicted;
 }
 
-void MemoryPool::destroy(Buffer* blocks) noexcept {
+void MemoryPool::destroy_evicted() noexcept {
+  const gate::Inside inside;
+  std::unique_lock lock(mutex_);
+  Buffer* blocks = std::exchange(evicted_, nullptr);
+  lock.unlock();
   while (blocks != nullptr) {
     const std::unique_ptr<Buffer> block(std::exchange(blocks, blocks->next_));
     try {
@@ -280,9 +283,9 @@ void MemoryPool::destroy(Buffer* blocks) noexcept {
 void MemoryPool::trim() {
   std::unique_lock lock(mutex_);
   working_bytes_ = usage_.used_bytes;
-  Buffer* evicted = evict(0);
+  evict(0);
   lock.unlock();
-  destroy(evicted);
+  destroy_evicted();
 }
 
 void MemoryPool::set_limit(std::optional<std::int64_t> bytes) {
@@ -290,9 +293,9 @@ void MemoryPool::set_limit(std::optional<std::int64_t> bytes) {
   std::unique_lock lock(mutex_);
   limit_ = bytes;
   budget_.store(std::min(bytes.value_or(memory_bytes_), memory_bytes_), std::memory_order_relaxed);
-  Buffer* evicted = evict(room(Memory::device));
+  evict(room(Memory::device));
   lock.unlock();
-  destroy(evicted);
+  destroy_evicted();
 }
 
 std::optional<std::int64_t> MemoryPool::limit() const {
@@ -304,9 +307,14 @@ void MemoryPool::set_allocator(std::shared_ptr<Allocator> allocator, Memory kind
   device_.check_supports("set_allocator", kind);
   std::unique_lock lock(mutex_);
   allocators_[static_cast<int>(kind)].swap(allocator);
-  Buffer* evicted = evict(0);
+  evict(0);
   lock.unlock();
-  destroy(evicted);
+  destroy_evicted();
+}
+
+void MemoryPool::set_exact(bool is_exact) {
+  is_exact_ = is_exact;
+  trim();
 }
 
 MemoryPool::Usage MemoryPool::usage() const {

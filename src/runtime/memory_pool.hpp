@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 
+#include "core/gate.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/buffer.hpp"
 
@@ -51,6 +52,10 @@ class MemoryPool {
 
   void set_allocator(std::shared_ptr<Allocator> allocator, Memory kind);
 
+  /// For finding stray accesses: each later block ends within 64 bytes of what was asked for, and
+  /// is freed as soon as it is dropped.
+  void set_exact(bool is_exact);
+
   Usage usage() const;
   void reset_peak();
 
@@ -90,10 +95,10 @@ class MemoryPool {
   void acquire(Buffer& buffer);
   static void release(Buffer& buffer) noexcept;
   void give_back(Buffer* block) noexcept;
-  /// Unlinks blocks, from the stalest classes first, until `keep_bytes` are left. Needs the lock.
-  Buffer* evict(std::int64_t keep_bytes);
-  /// Frees a list of evicted blocks. It may wait for the device, so the lock must not be held.
-  void destroy(Buffer* blocks) noexcept;
+  /// Evicts blocks, from the stalest classes first, until `keep_bytes` are left. Needs the lock.
+  void evict(std::int64_t keep_bytes);
+  /// Frees the evicted blocks. It may wait for the device, so no lock may be held.
+  void destroy_evicted() noexcept;
   [[noreturn]] void fail_to_allocate(std::int64_t bytes, Memory kind) const;
 
   Device& device_;
@@ -102,12 +107,14 @@ class MemoryPool {
   std::int64_t largest_block_;
   std::int64_t largest_device_block_;
   std::atomic<std::int64_t> budget_;
+  std::atomic<bool> is_exact_ = false;
 
-  mutable std::mutex mutex_;
+  mutable gate::Mutex mutex_;
   Usage usage_;
   std::optional<std::int64_t> limit_;
   std::int64_t working_bytes_ = 0;  ///< The most that was in use at a miss since the last trim.
   std::uint64_t clock_ = 0;
+  Buffer* evicted_ = nullptr;  ///< A list of blocks that are no longer counted, and not yet freed.
   std::array<std::shared_ptr<Allocator>, kind_count> allocators_;
   std::array<Shelf, kind_count * size_class_count> shelves_{};
 };

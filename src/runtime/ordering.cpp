@@ -60,6 +60,7 @@ TimelinePtr Ordering::open(std::unique_ptr<backend::Queue> queue, bool is_borrow
 }
 
 void Ordering::close(const TimelinePtr& timeline) noexcept {
+  const gate::Inside inside;
   // Declared before the lock, since destroying a queue may wait for it.
   std::unique_ptr<backend::Queue> queue;
   Queues finished;
@@ -189,6 +190,7 @@ bool Ordering::may_be_busy(const Timeline& timeline) const {
 }
 
 bool Ordering::has_finished(Timeline& timeline) {
+  const gate::Inside inside;
   std::unique_lock lock(mutex_);
   if (!timeline.marks.empty()) {
     const Mark& last = *timeline.marks.back();
@@ -209,6 +211,7 @@ bool Ordering::has_finished(Timeline& timeline) {
 }
 
 void Ordering::synchronize(Timeline& timeline) {
+  const gate::Inside inside;
   std::unique_lock lock(mutex_);
   const std::uint64_t position = timeline.submitted;
   if (position == timeline.completed && !timeline.is_shared) return;
@@ -220,6 +223,7 @@ void Ordering::synchronize(Timeline& timeline) {
 
 // Other streams are awaited by their events, since their queues may go at any time.
 void Ordering::await(std::span<const Pending> points) {
+  const gate::Inside inside;
   for (const auto& [timeline, mark] : points) {
     mark->event->synchronize();
     const std::scoped_lock lock(mutex_);

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "core/gate.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::runtime {
@@ -120,7 +121,7 @@ class Ordering {
   void await(std::span<const Pending> points);
 
   codegen::Dialect dialect_;
-  mutable std::mutex mutex_;
+  mutable gate::Mutex mutex_;
   std::uint64_t last_id_ = 0;
   std::vector<TimelinePtr> open_;
   std::vector<TimelinePtr> closed_;  ///< With work that may not have finished.

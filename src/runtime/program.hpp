@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codegen/source.hpp"
+#include "core/gate.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::runtime {
@@ -21,6 +22,12 @@ class Program {
         name_(std::move(name)),
         buffer_count_(static_cast<std::size_t>(source.buffer_count)),
         scalar_count_(source.scalar_bytes.size()) {}
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() {
+    const gate::Inside inside;
+    kernel_.reset();
+  }
 
   const backend::Device& driver() const { return *driver_; }
   const backend::Kernel& kernel() const { return *kernel_; }

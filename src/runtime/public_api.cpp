@@ -50,8 +50,7 @@ runtime::Device& choose_process_default() {
 runtime::Device& runtime::default_device() {
   if (scoped_device != nullptr) return *scoped_device;
   if (Device* const preferred = preferred_device) return *preferred;
-  static Device& process_default = choose_process_default();
-  return process_default;
+  return gate::made_once([] { return &choose_process_default(); });
 }
 
 void runtime::synchronize_all() {
@@ -140,8 +139,7 @@ std::string_view name(Memory kind) {
 
 Memory default_memory() {
   if (scoped_memory) return *scoped_memory;
-  static const Memory process_default = choose_process_memory();
-  return process_default;
+  return gate::made_once([] { return new Memory(choose_process_memory()); });
 }
 
 MemoryScope::MemoryScope(Memory kind)

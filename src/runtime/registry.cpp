@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <new>
 #include <utility>
 
 #include "core/format.hpp"
@@ -26,10 +27,11 @@ Registry::Registry(Opener opener, DiskCache disk)
     : opener_(std::move(opener)), disk_(std::move(disk)) {}
 
 Registry& Registry::instance() {
-  static auto* const registry =
-      new Registry([](std::string_view name) { return open_backend(name, module_directories()); },
-                   DiskCache::from_environment());
-  return *registry;
+  return gate::made_once([] {
+    return new Registry(
+        [](std::string_view name) { return open_backend(name, module_directories()); },
+        DiskCache::from_environment());
+  });
 }
 
 Registry::Slot& Registry::open(Slot& slot) {
@@ -45,10 +47,14 @@ Registry::Slot& Registry::open(Slot& slot) {
       if (slot.name != host) id += fmt::format(":{}", slot.devices.size());
       slot.devices.push_back(std::make_unique<Device>(std::move(id), std::move(driver), disk_));
     }
+  } catch (const std::bad_alloc&) {
+    slot.devices.clear();
+    throw;  // It may open next time.
   } catch (const std::exception& error) {
     slot.devices.clear();
     slot.detail = error.what();
   }
+  gate::precede_other_handlers();
   slot.opened = true;
   return slot;
 }

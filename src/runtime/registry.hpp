@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/gate.hpp"
 #include "kiln/device.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/device.hpp"
@@ -46,7 +47,7 @@ class Registry {
  private:
   struct Slot {
     std::string_view name;
-    std::mutex mutex;
+    gate::Mutex mutex;
     std::atomic<bool> opened = false;  ///< Once set, the rest never changes.
     std::string detail;
     std::vector<std::unique_ptr<Device>> devices;

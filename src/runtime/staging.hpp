@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 
+#include "core/gate.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/ordering.hpp"
 
@@ -67,7 +68,7 @@ class Staging {
   };
 
   backend::Device& driver_;
-  std::mutex mutex_;
+  gate::Mutex mutex_;
   std::array<Shelf, 2> shelves_{{{small_bytes, 64}, {chunk_bytes, 16}}};
 };
 

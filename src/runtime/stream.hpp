@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "codegen/source.hpp"
+#include "core/gate.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/ordering.hpp"
@@ -131,6 +132,7 @@ void check_range(const char* operation, const Buffer& buffer, std::int64_t offse
 // The lock is not held while the backend works, since copies and full queues block.
 template <class Work>
 std::uint64_t Stream::submit(std::span<const BufferArgument> buffers, const Work& work) {
+  const gate::Inside inside;
   if (is_immediate_) {
     work();
     return 0;

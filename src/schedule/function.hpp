@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/gate.hpp"
 #include "ir/builder.hpp"
 #include "runtime/digest.hpp"
 
@@ -36,23 +37,20 @@ class FunctionFamily {
  public:
   using Build = ir::Kernel (*)(const Key& key);
 
-  explicit FunctionFamily(Build build) : build_(build) {}
+  constexpr explicit FunctionFamily(Build build) : build_(build) {}
 
   FunctionPtr operator()(const Key& key) const {
-    const std::lock_guard lock(members_->mutex);
-    FunctionPtr& function = members_->functions[key];
+    const std::lock_guard lock(mutex_);
+    if (functions_ == nullptr) functions_ = new std::map<Key, FunctionPtr>;
+    FunctionPtr& function = (*functions_)[key];
     if (!function) function = make_function(build_(key));
     return function;
   }
 
  private:
-  struct Members {
-    std::mutex mutex;
-    std::map<Key, FunctionPtr> functions;
-  };
-
   Build build_;
-  Members* members_ = new Members;
+  mutable gate::Mutex mutex_;
+  mutable std::map<Key, FunctionPtr>* functions_ = nullptr;
 };
 
 /// In instructions, roughly.

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "core/gate.hpp"
 #include "core/lru_cache.hpp"
 #include "runtime/activity.hpp"
 #include "runtime/digest.hpp"
@@ -42,7 +43,7 @@ class SharedCache {
   }
 
  private:
-  std::mutex mutex_;
+  gate::Mutex mutex_;
   LruCache<Key, std::shared_ptr<const T>, KeyHash> entries_;
 };
 
@@ -53,8 +54,7 @@ struct Caches {
 
 /// Never destroyed: static arrays may be evaluated while the process ends.
 Caches& caches() {
-  static auto* const instance = new Caches;
-  return *instance;
+  return gate::made_once([] { return new Caches; });
 }
 
 std::shared_ptr<const runtime::Program> program_for(const MappedKernel& mapped,

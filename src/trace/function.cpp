@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "core/lru_cache.hpp"
 #include "core/record.hpp"
 #include "trace/lowering.hpp"
@@ -40,8 +41,7 @@ class Cache {
  public:
   /// Never destroyed: static arrays may be made while the process ends.
   static Cache& instance() {
-    static auto* const cache = new Cache;
-    return *cache;
+    return gate::made_once([] { return new Cache; });
   }
 
   EntryPtr find(const runtime::Digest& key) {
@@ -61,7 +61,7 @@ class Cache {
     std::size_t operator()(const runtime::Digest& digest) const { return digest.low; }
   };
 
-  std::mutex mutex_;
+  gate::Mutex mutex_;
   LruCache<runtime::Digest, EntryPtr, Hash> entries_{cache_capacity};
 };
 

@@ -8,6 +8,7 @@
 
 #include "codegen/emit.hpp"
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "core/lru_cache.hpp"
 #include "schedule/plan_cache.hpp"
 #include "trace/lowering.hpp"
@@ -31,11 +32,10 @@ struct Grid {
 };
 
 bool checks_every_launch() {
-  static const bool checks = [] {
+  return gate::made_once([] {
     const char* setting = std::getenv("KILN_CHECKED");
-    return setting != nullptr && *setting != '\0' && std::string_view(setting) != "0";
-  }();
-  return checks;
+    return new bool(setting != nullptr && *setting != '\0' && std::string_view(setting) != "0");
+  });
 }
 
 /// The product, or -1 if it overflows.
@@ -226,7 +226,7 @@ struct Kernel::Variants {
     return made;
   }
 
-  std::mutex mutex;
+  gate::Mutex mutex;
   LruCache<runtime::Digest, std::shared_ptr<const Variant>, Hash> entries{variant_capacity};
 };
 

@@ -155,11 +155,7 @@ class Planner {
 class Fftw final : public library::Fourier {
  public:
   Fftw() {
-    pthread_atfork([] { planner_mutex.lock(); }, [] { planner_mutex.unlock(); },
-                   [] {
-                     is_forked = true;
-                     planner_mutex.unlock();
-                   });
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   }
 
   std::string detail() const override { return fftw_version; }

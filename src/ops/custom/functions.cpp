@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "graph/fast_math.hpp"
 #include "ops/custom/operand.hpp"
 #include "ops/formulas.hpp"
@@ -228,9 +229,9 @@ Table make_table() {
 namespace kiln::detail::tracing {
 
 Traced apply(const Signature& function, std::initializer_list<TracedOperand> operands) {
-  static const auto* const table = new ops::Table(ops::make_table());
+  const auto& table = gate::made_once([] { return new ops::Table(ops::make_table()); });
   const ops::TracedCall call(function, {operands.begin(), operands.size()});
-  return table->at(function.name)(call).cast(call.result_type()).traced();
+  return table.at(function.name)(call).cast(call.result_type()).traced();
 }
 
 }  // namespace kiln::detail::tracing

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/format.hpp"
+#include "core/gate.hpp"
 #include "ops/checks.hpp"
 #include "ops/write.hpp"
 
@@ -74,7 +75,7 @@ struct NativeKernel::State {
   }
 
   const NativeSource source;
-  std::mutex mutex;
+  gate::Mutex mutex;
   std::map<const runtime::Device*, std::shared_ptr<const runtime::Program>> programs;
 };
 

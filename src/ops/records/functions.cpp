@@ -5,6 +5,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "core/gate.hpp"
 #include "core/record.hpp"
 #include "ir/element.hpp"
 #include "ir/record_parts.hpp"
@@ -43,7 +44,7 @@ ir::Values results_of(ir::Builder& builder, RecordFunction which, DType type,
 }
 
 struct Functions {
-  std::mutex mutex;
+  gate::Mutex mutex;
   std::map<std::tuple<RecordFunction, DType, std::size_t>, schedule::FunctionPtr> built;
 };
 
@@ -51,7 +52,7 @@ struct Functions {
 
 schedule::FunctionPtr record_function(RecordFunction which, DType type, std::size_t position) {
   // Never destroyed, as static arrays may be used at exit.
-  static Functions& functions = *new Functions;
+  Functions& functions = gate::made_once([] { return new Functions; });
   const std::lock_guard lock(functions.mutex);
   schedule::FunctionPtr& function = functions.built[{which, type, position}];
   if (!function) {
