@@ -3,6 +3,7 @@
 
 #include "kiln/adapt.hpp"
 #include "kiln/any_scalar.hpp"
+#include "kiln/any_value.hpp"
 #include "kiln/array.hpp"
 #include "kiln/axes.hpp"
 #include "kiln/control.hpp"
@@ -11,6 +12,7 @@
 #include "kiln/cumulative.hpp"
 #include "kiln/default_device.hpp"
 #include "kiln/device.hpp"
+#include "kiln/dlpack.hpp"
 #include "kiln/dtype.hpp"
 #include "kiln/elementwise.hpp"
 #include "kiln/error.hpp"

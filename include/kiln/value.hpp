@@ -10,15 +10,22 @@
 #include "kiln/elementwise.hpp"
 
 namespace kiln {
+
+class AnyValue;  // kiln/any_value.hpp
+
 namespace detail {
+
+template <class... Operands>
+concept HasAnyValue = (std::is_same_v<Operands, AnyValue> || ...);
 
 template <const Signature& Function, class... Operands>
 inline constexpr Typing traced_typing = resolve(Function.rule, {traced_type<Operands>...});
 
-/// Whether the function takes these operands, by the rules for arrays.
+/// Whether the function takes these operands, by the rules for arrays, as far as their types tell.
 template <const Signature& Function, class... Operands>
-concept Traces = (TracedLike<Operands> || ...) && (TracedOrScalar<Operands> && ...) &&
-                 traced_typing<Function, Operands...>.accepted;
+concept Traces = ((TracedOrScalar<Operands> || HasAnyValue<Operands>) && ...) &&
+                 (HasAnyValue<Operands...> ||
+                  ((TracedLike<Operands> || ...) && traced_typing<Function, Operands...>.accepted));
 
 #define KILN_FOR_EACH_UPDATE(ROW) \
   ROW(+=, add)                    \
@@ -78,7 +85,8 @@ namespace detail {
 
 template <const Signature& Function, class... Operands>
 auto traced_call(const Operands&... operands) {
-  return Value<element_t<traced_typing<Function, Operands...>.result>>(
+  using Typed = Value<element_t<traced_typing<Function, Operands...>.result>>;
+  return std::conditional_t<HasAnyValue<Operands...>, AnyValue, Typed>(
       tracing::apply(Function, {operands...}));
 }
 

@@ -96,6 +96,12 @@ Traced Tape::close(Traced result) {
   return end;
 }
 
+Traced Tape::retype(Traced variable, DType type) {
+  check_owner(variable);
+  statements_[variable.index].type = type;
+  return name_of(variable.index);
+}
+
 void Tape::finish(Traced result) {
   if (!open_blocks_.empty()) {
     fail<ValueError>("{}: an exception left a branch or a loop unfinished; let it leave the lambda",

@@ -122,6 +122,8 @@ class Tape {
   Traced open(Kind kind, std::initializer_list<Traced> operands = {});
   /// Ends the innermost block.
   Traced close(Traced result = {});
+  /// Gives another type to a variable that was declared as zero, and has not been used.
+  Traced retype(Traced variable, DType type);
   /// Checks that the trace can end, with this result if it has one.
   void finish(Traced result = {});
 

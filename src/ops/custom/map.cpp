@@ -1,5 +1,5 @@
 // `map` and `reduce`: their checks, and the graph's nodes for a traced lambda.
-#include "kiln/map.hpp"
+#include "ops/custom/map.hpp"
 
 #include <cstring>
 #include <utility>
@@ -69,21 +69,6 @@ Value scalar_input(std::string_view operation, const Scalar& scalar, DType type)
   return trace::input(to_constant(operation, scalar, type));
 }
 
-/// Gives each of several results a storage of its own.
-void hand_out(Handle whole, std::span<Handle> results) {
-  if (results.size() == 1) {
-    results.front() = std::move(whole);
-    return;
-  }
-  const Layout layout = graph::layout_of(whole);
-  const std::vector<Field>& fields = record_of(layout.type).fields;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const Field& field = fields[i];
-    const Layout part{field.type, layout.shape, layout.strides, layout.offset + field.offset};
-    results[i] = graph::copy(graph::view(whole, part), field.type);
-  }
-}
-
 /// One for each leaf.
 std::vector<Constant> identity_of(std::span<const Scalar> scalars, std::span<const DType> types) {
   std::vector<Constant> leaves;
@@ -129,32 +114,51 @@ Handle zipped(Arrays arrays) {
 }
 
 }  // namespace
-}  // namespace kiln::ops
 
-namespace kiln::detail::untyped {
+void hand_out(Handle whole, std::span<Handle> results) {
+  if (results.size() == 1) {
+    results.front() = std::move(whole);
+    return;
+  }
+  const Layout layout = graph::layout_of(whole);
+  const std::vector<Field>& fields = record_of(layout.type).fields;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Field& field = fields[i];
+    const Layout part{field.type, layout.shape, layout.strides, layout.offset + field.offset};
+    results[i] = graph::copy(graph::view(whole, part), field.type);
+  }
+}
 
-void map(std::span<const Operand> operands, std::span<const DType> types, const MapBody& body,
-         std::span<Handle> results) {
-  ops::Arrays arrays("map", operands, types);
+Handle map_to_tuples(std::span<const Operand> operands, std::span<const DType> types,
+                     const detail::untyped::MapBody& body) {
+  Arrays arrays("map", operands, types);
   const Shape shape = arrays.shape();
   runtime::Device& device = arrays.device();
-  const auto with_scalars = [&](std::span<const trace::Value> elements) {
+  const auto with_scalars = [&](std::span<const Value> elements) {
     std::vector<Traced> values;
     values.reserve(operands.size());
     auto element = elements.begin();
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const bool is_array = operands[i].array() != nullptr;
       values.push_back(
-          (is_array ? *element++ : ops::scalar_input("map", operands[i].scalar(), types[i]))
-              .traced());
+          (is_array ? *element++ : scalar_input("map", operands[i].scalar(), types[i])).traced());
     }
-    return trace::Value(body(values));
+    return Value(body(values));
   };
   trace::Mapping mapping("map", arrays.types(), std::cref(with_scalars));
   for (const Handle& table : mapping.tables()) arrays.check_device(table);
   check_shape("map", shape, mapping.result_type());
-  ops::check_support("map", mapping.result_type(), device);
-  ops::hand_out(std::move(mapping).apply(std::move(arrays).take(), shape, device), results);
+  check_support("map", mapping.result_type(), device);
+  return std::move(mapping).apply(std::move(arrays).take(), shape, device);
+}
+
+}  // namespace kiln::ops
+
+namespace kiln::detail::untyped {
+
+void map(std::span<const Operand> operands, std::span<const DType> types, const MapBody& body,
+         std::span<Handle> results) {
+  ops::hand_out(ops::map_to_tuples(operands, types, body), results);
 }
 
 void reduce(const Combiner& combine, std::span<const Scalar> identities,
