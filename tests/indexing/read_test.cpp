@@ -134,6 +134,15 @@ TEST_F(GatherForms, RepeatedPermutingCompilesAFewKernels) {
   EXPECT_LE(compilations.count(), 8);
 }
 
+TEST_F(GatherForms, AnEmptyResultStillChecksItsIndices) {
+  auto a = zeros<int>({3, 0});
+  EXPECT_EQ(a(ints({2, -3})).shape(), (Shape{2, 0}));
+  EXPECT_EQ(take(a, ints({2}), 0).shape(), (Shape{1, 0}));
+  KILN_EXPECT_ERROR(a(ints({0, 5})), IndexError, "5 is out of range for axis 0");
+  KILN_EXPECT_ERROR(take(a, ints({-4}), 0), IndexError, "-4 is out of range for axis 0");
+  KILN_EXPECT_ERROR(scatter_add(a, ints({3}), 1), IndexError, "3 is out of range for axis 0");
+}
+
 TEST_F(GatherForms, BadIndicesAreRefusedAtTheCall) {
   const auto a = counting({2, 3});
   KILN_EXPECT_ERROR(a(ones<bool>({3})), IndexError, "the mask has shape (3,)");

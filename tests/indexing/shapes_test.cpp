@@ -152,6 +152,9 @@ TEST_F(ShapeForms, TileAndRepeat) {
   EXPECT_THAT(repeat(a, ints({0, 3}), 1), IsArray<int>({2, 3}, {1, 1, 1, 3, 3, 3}));
   EXPECT_THAT(repeat(a, ints({2, 0, 0, 1})), IsArray<int>({3}, {0, 0, 3}));
   EXPECT_EQ(tile(a, 0).shape(), (Shape{2, 0}));
+  std::vector<int> twos(20, 2);
+  twos[0] = 0;
+  EXPECT_EQ(tile(zeros<int>(twos), twos).shape()[19], 4);
   tile(a, 1).fill(9);
   const LaunchCounter launches;
   EXPECT_THAT(tile(a, {2, 1}) + repeat(a, 2, 0), HasValues<int>({0, 2, 2, 4, 2, 4, 4, 6}));

@@ -96,8 +96,12 @@ Shape picked_shape(std::string_view operation, const Handle& array, const Shape&
 /// With an operation's name, it checks the indices.
 Handle gather_along(std::string_view operation, Handle array, Handle indices, std::size_t axis,
                     const Shape& shape) {
-  if (element_count(shape) == 0)
+  if (element_count(shape) == 0) {
+    if (!operation.empty())
+      check_now(
+          checked_offsets(std::move(indices), {operation, axis, graph::shape_of(array)[axis]}, 0));
     return graph::allocate(graph::type_of(array), shape, graph::place_of(array));
+  }
   array = aligned(std::move(array));
   const Layout source = graph::layout_of(array);
   Handle offsets = operation.empty()
@@ -142,6 +146,10 @@ Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t str
     fail_out_of_range(axis, index, is_signed_integer(type));
   };
   return graph::call({functions(type), operands, {}, raise}, DType::int64, shape, place);
+}
+
+void check_now(const Handle& offsets) {
+  if (element_count(graph::shape_of(offsets)) > 0) graph::synchronize(offsets);
 }
 
 Handle trusted_offsets(Handle indices, std::int64_t stride) {

@@ -26,6 +26,9 @@ void check_index_type(std::string_view operation, const Handle& indices);
 /// The lazy int64 products of `stride` and the indices, once those are counted from the start. An
 /// index out of range gives 0, and a fault.
 Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t stride);
+
+/// Throws for a bad index behind such offsets. An empty result reads none, so it calls this.
+void check_now(const Handle& offsets);
 /// For indices that are known to lie within the axis.
 Handle trusted_offsets(Handle indices, std::int64_t stride);
 

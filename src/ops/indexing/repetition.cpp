@@ -1,6 +1,7 @@
 // Arrays that show another's elements several times: tiles, repeats and windows.
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "core/format.hpp"
 #include "kiln/cumulative.hpp"
@@ -25,21 +26,27 @@ std::int64_t repeated(std::string_view operation, std::int64_t extent, std::int6
 /// A view that visits the result's elements in row-major order, with whatever axes that takes.
 class Walk {
  public:
-  explicit Walk(const Layout& source) : view_{source.type, {}, {}, source.offset} {}
-
   void add(std::int64_t extent, std::int64_t stride) {
     if (extent == 1) return;
-    view_.shape.push_back(extent);
-    view_.strides.push_back(stride);
+    extents_.push_back(extent);
+    strides_.push_back(stride);
   }
 
-  Handle copy_of(Handle array, const Shape& shape) && {
-    Handle visited = graph::view(std::move(array), std::move(view_), /*read_only=*/true);
+  Handle copy_of(std::string_view operation, const Operand& x, const Shape& shape) const {
+    const Layout source = graph::layout_of(peek(operation, x));
+    // An empty result has nothing to visit, however many axes that would take.
+    if (element_count(shape) == 0)
+      return graph::allocate(source.type, shape, graph::place_of(take(operation, x)));
+    check_rank(operation, extents_.size());
+    Handle visited =
+        graph::view(take(operation, x), {source.type, extents_, strides_, source.offset},
+                    /*read_only=*/true);
     return detail::untyped::reshape(detail::untyped::copy(std::move(visited)), shape);
   }
 
  private:
-  Layout view_;
+  std::vector<std::int64_t> extents_;
+  std::vector<std::int64_t> strides_;
 };
 
 std::size_t repeated_axis(const Handle& array, detail::OptionalInteger axis) {
@@ -54,7 +61,7 @@ namespace kiln::detail::untyped {
 
 Handle tile(const Operand& x, const Shape& repetitions) {
   const Layout source = graph::layout_of(ops::peek("tile", x));
-  ops::Walk walk(source);
+  ops::Walk walk;
   Shape shape;
   for (std::size_t left = std::max(source.shape.size(), repetitions.size()); left > 0; --left) {
     const auto at = [&](const Shape& list) {
@@ -65,7 +72,7 @@ Handle tile(const Operand& x, const Shape& repetitions) {
     walk.add(at(source.shape), at(source.strides));
   }
   check_shape("tile", shape, source.type);
-  return std::move(walk).copy_of(ops::take("tile", x), shape);
+  return walk.copy_of("tile", x, shape);
 }
 
 Handle repeat(const Operand& x, Integer times, OptionalInteger axis) {
@@ -74,13 +81,13 @@ Handle repeat(const Operand& x, Integer times, OptionalInteger axis) {
   Shape shape = axis.value ? source.shape : Shape{element_count(source.shape)};
   shape[along] = ops::repeated("repeat", shape[along], times.value);
   check_shape("repeat", shape, source.type);
-  ops::Walk walk(source);
+  ops::Walk walk;
   for (std::size_t i = 0; i < source.shape.size(); ++i) {
     walk.add(source.shape[i], source.strides[i]);
     if (axis.value && i == along) walk.add(times.value, 0);
   }
   if (!axis.value) walk.add(times.value, 0);
-  return std::move(walk).copy_of(ops::take("repeat", x), shape);
+  return walk.copy_of("repeat", x, shape);
 }
 
 Handle repeat(const Operand& x, const Operand& times, OptionalInteger axis) {

@@ -149,8 +149,10 @@ Handle Selection::read() const {
   if (parts_.empty()) return view_;
   if (is_one_mask() && parts_[0].axis_count == graph::shape_of(view_).size())
     return parts_[0].mask.value().select(view_);
-  if (element_count(shape_) == 0)
+  if (element_count(shape_) == 0) {
+    if (element_count(index_shape_) > 0) check_now(offsets(graph::layout_of(view_).strides));
     return graph::allocate(graph::type_of(view_), shape_, graph::place_of(view_));
+  }
 
   Handle source = aligned(view_);
   const Layout layout = graph::layout_of(source);
