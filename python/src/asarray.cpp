@@ -1,7 +1,7 @@
 // Makes arrays of arrays, buffers, numbers and nested sequences.
 #include "asarray.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "binding.hpp"
 #include "host_buffer.hpp"
@@ -9,11 +9,14 @@
 namespace kiln::python {
 namespace {
 
-/// Buffers are read whole, and a string is a sequence of strings without end.
+bool is_foreign(nb::handle object) { return PyObject_CheckBuffer(object.ptr()) != 0; }
+
+/// Foreign arrays are read whole, and a string is a sequence of strings without end.
 bool is_nested(nb::handle object) {
   PyObject* const sequence = object.ptr();
-  return PySequence_Check(sequence) != 0 && PyObject_CheckBuffer(sequence) == 0 &&
-         !PyUnicode_Check(sequence) && array_in(object) == nullptr;
+  if (PyList_CheckExact(sequence) || PyTuple_CheckExact(sequence)) return true;
+  return PySequence_Check(sequence) != 0 && !PyUnicode_Check(sequence) &&
+         array_in(object) == nullptr && !is_foreign(object);
 }
 
 [[noreturn]] void refuse(nb::handle object) {
@@ -29,35 +32,47 @@ Device device_of(const ArrayRequest& request) {
   return without_gil([&] { return request.device.or_default(); });
 }
 
-/// The leaves of nested sequences, in row-major order.
-class Leaves {
+/// The numbers in nested sequences, in row-major order, up to the first item that is an array.
+class NestedNumbers {
  public:
-  explicit Leaves(nb::handle object) { collect(object, 0); }
+  explicit NestedNumbers(nb::handle object) { collect(object, 0); }
+
+  /// Null if there is none.
+  nb::handle first_array() const { return first_array_; }
 
   AnyArray to_array(const ArrayRequest& request) const {
-    return arrays_.empty() ? join_numbers(request) : join_arrays(request);
+    const WithoutGil released;
+    const Device device = request.device.or_default();
+    const DType type = request.type ? *request.type : supported_type(common_type(), device);
+    if (shape_.empty()) return full({}, numbers_[0].for_type(type), type, device);
+    std::vector<AnyScalar> values;
+    values.reserve(numbers_.size());
+    for (const Number& number : numbers_) values.push_back(number.for_type(type));
+    return from_scalars(values, shape_, type, device);
   }
 
  private:
   void collect(nb::handle object, std::size_t depth) {
     std::optional<Number> number = python_number(object);
     if (!number && is_nested(object)) return collect_items(object, depth);
-    if (depth != shape_.size()) fail_ragged(depth);
-    has_leaf_ = true;
     if (!number && array_in(object) == nullptr) number = any_number(object);
-    if (number) {
-      numbers_.push_back(*number);
-    } else {
-      arrays_.emplace_back(numbers_.size() + arrays_.size(), nb::borrow(object));
+    if (!number) {
+      if (!is_array_like(object)) refuse(object);
+      first_array_ = nb::borrow(object);
+      return;
     }
+    if (depth != shape_.size()) fail_ragged(depth);
+    numbers_.push_back(*number);
   }
 
   void collect_items(nb::handle sequence, std::size_t depth) {
-    const nb::tuple items(sequence);  // A list could change while the GIL is released.
+    const nb::tuple items(sequence);  // An item's own code could change a list.
     const auto count = static_cast<std::int64_t>(items.size());
-    if (depth == shape_.size() && !has_leaf_) shape_.push_back(count);
+    if (depth == shape_.size() && numbers_.empty()) shape_.push_back(count);
     if (depth == shape_.size() || shape_[depth] != count) fail_ragged(depth);
-    for (const nb::handle item : items) collect(item, depth + 1);
+    for (const nb::handle item : items) {
+      if (!first_array_.is_valid()) collect(item, depth + 1);
+    }
   }
 
   [[noreturn]] static void fail_ragged(std::size_t depth) {
@@ -71,50 +86,27 @@ class Leaves {
     return type;
   }
 
-  AnyArray join_numbers(const ArrayRequest& request) const {
-    const WithoutGil released;
-    const Device device = request.device.or_default();
-    const DType type = request.type ? *request.type : supported_type(common_type(), device);
-    if (shape_.empty()) return full({}, numbers_[0].for_type(type), type, device);
-    std::vector<AnyScalar> values;
-    values.reserve(numbers_.size());
-    for (const Number& number : numbers_) values.push_back(number.for_type(type));
-    return from_scalars(values, shape_, type, device);
-  }
-
-  AnyArray join_arrays(ArrayRequest request) const {
-    std::vector<nb::object> owners;
-    owners.reserve(arrays_.size());
-    request.copy = std::nullopt;
-    for (const auto& [position, object] : arrays_) {
-      if (!is_array_like(object)) refuse(object);
-      owners.push_back(asarray(object, request));
-      request.device = array_in(owners.back())->device();
-    }
-    const WithoutGil released;
-    const Device device = request.device.or_default();
-    std::vector<AnyArray> parts;
-    parts.reserve(numbers_.size() + arrays_.size());
-    for (std::size_t next = 0; parts.size() < numbers_.size() + arrays_.size();) {
-      if (next < arrays_.size() && arrays_[next].first == parts.size()) {
-        parts.push_back(*array_in(owners[next++]));
-        continue;
-      }
-      const Number& number = numbers_[parts.size() - next];
-      const DType type = request.type.value_or(supported_type(number.dtype(), device));
-      parts.push_back(full({}, number.for_type(type), type, device));
-    }
-    Shape shape = shape_;
-    for (const std::int64_t extent : parts[0].shape()) shape.push_back(extent);
-    return reshape(stack(parts), shape);
-  }
-
   Shape shape_;
-  bool has_leaf_ = false;
   std::vector<Number> numbers_;
-  /// The other leaves, each with its position among all.
-  std::vector<std::pair<std::size_t, nb::object>> arrays_;
+  nb::object first_array_;
 };
+
+/// Sequences with arrays in them are stacked, on the first array's device unless one is given.
+nb::object from_numbers(nb::handle object, ArrayRequest request, int depth) {
+  if (depth > max_rank) throw ShapeError("asarray: the sequences are nested too deeply");
+  const NestedNumbers numbers(object);
+  if (!numbers.first_array().is_valid()) return to_python(numbers.to_array(request));
+  if (const AnyArray* first = array_in(numbers.first_array()))
+    request.device = without_gil([&] { return request.device.get(); }).value_or(first->device());
+  std::vector<AnyArray> items;
+  items.reserve(nb::len(object));
+  for (const nb::handle item : nb::tuple(object)) {
+    const nb::object array =
+        is_nested(item) ? from_numbers(item, request, depth + 1) : asarray(item, request);
+    items.push_back(*array_in(array));
+  }
+  return to_python(without_gil([&] { return stack(std::exchange(items, {})); }));
+}
 
 nb::object from_array(nb::handle object, const ArrayRequest& request) {
   const AnyArray& array = *array_in(object);
@@ -138,8 +130,6 @@ nb::object from_foreign(nb::handle object, const ArrayRequest& request) {
       buffer.to_array(request.type.value_or(supported_type(buffer.dtype(), device)), device));
 }
 
-bool is_foreign(nb::handle object) { return PyObject_CheckBuffer(object.ptr()) != 0; }
-
 }  // namespace
 
 bool is_array_like(nb::handle object) {
@@ -152,7 +142,7 @@ nb::object asarray(nb::handle object, const ArrayRequest& request) {
   if (is_foreign(object)) return from_foreign(object, request);
   if (!is_array_like(object)) refuse(object);
   if (request.copy == false) refuse_to_copy();
-  return to_python(Leaves(object).to_array(request));
+  return from_numbers(object, {request.type, request.device}, 0);
 }
 
 }  // namespace kiln::python

@@ -13,6 +13,21 @@ void list_public_names(nb::module_& module) {
   module.attr("__all__") = names;
 }
 
+/// nanobind's functions have no `__signature__`, and their classes take no attributes from Python.
+/// In kiln's own domain, no other module shares those classes.
+void add_signatures(const nb::module_& module, const ArrayClass& array) {
+  const nb::object property =
+      nb::module_::import_("builtins").attr("property")(nb::cpp_function([](nb::handle function) {
+        return nb::module_::import_("kiln._signatures").attr("signature_of")(function);
+      }));
+  const nb::object method = array.attr("copy");
+  const nb::object bound_method = method.attr("__get__")(array);
+  for (const nb::object& function : {nb::getattr(module, "abs"), method, bound_method}) {
+    nb::type_dict(function.type())["__signature__"] = property;
+    PyType_Modified(Py_TYPE(function.ptr()));
+  }
+}
+
 void bind(nb::module_& module) {
   nb::set_leak_warnings(false);  // Element types last for ever, and arrays may outlive the module.
   module.attr("__version__") = KILN_VERSION;
@@ -31,6 +46,7 @@ void bind(nb::module_& module) {
   bind_manipulation(module, array);
   bind_reductions(module, array);
   bind_sorting(module, array);
+  add_signatures(module, array);
   list_public_names(module);
 }
 
