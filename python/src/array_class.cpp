@@ -45,6 +45,12 @@ nb::str format(const AnyArray& self, const nb::str& specification) {
   return nb::str(checked(PyObject_Format(to_number("format", self).ptr(), specification.ptr())));
 }
 
+/// Slots trust every instance to hold an array, so Python may not make a blank one.
+PyObject* refuse_new(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /*keywords*/) {
+  PyErr_SetString(PyExc_TypeError, "Array: has no constructor; use kiln.asarray or kiln.empty");
+  return nullptr;
+}
+
 void bind_properties(ArrayClass& array) {
   using Self = const AnyArray&;
   array.def_prop_ro(
@@ -119,7 +125,7 @@ nb::object to_python(AnyArray array) {
 }
 
 ArrayClass bind_array(nb::module_& module) {
-  std::vector<PyType_Slot> slots;
+  std::vector<PyType_Slot> slots = {slot(Py_tp_new, refuse_new)};
   add_operator_slots(slots);
   add_indexing_slots(slots);
   slots.push_back({0, nullptr});

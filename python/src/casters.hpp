@@ -109,8 +109,8 @@ struct type_caster<kiln::python::DeviceArgument> {
     if (source.is_none()) return true;
     if (isinstance<str>(source)) {
       value = Value(borrow<str>(source).c_str());
-    } else if (isinstance<kiln::Device>(source)) {
-      value = *inst_ptr<kiln::Device>(source);
+    } else if (const auto* device = kiln::python::instance_in<kiln::Device>(source)) {
+      value = *device;
     } else {
       return false;
     }

@@ -17,7 +17,7 @@ void bind_devices(nb::module_& module) {
       .def(
           "__eq__",
           [](const Device& self, nb::handle other) {
-            if (nb::isinstance<Device>(other)) return self == *nb::inst_ptr<Device>(other);
+            if (const auto* device = instance_in<Device>(other)) return self == *device;
             return nb::cast(self.id()).equal(other);
           },
           "other"_a.none())

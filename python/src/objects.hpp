@@ -33,6 +33,12 @@ class ArrayObject {
   AnyArray array_;
 };
 
+/// Null unless the object is an instance of that bound class, and has been constructed.
+template <class T>
+const T* instance_in(nb::handle object) {
+  return nb::isinstance<T>(object) && nb::inst_ready(object) ? nb::inst_ptr<T>(object) : nullptr;
+}
+
 /// Null unless the object is a `kiln.Array`.
 inline const AnyArray* array_in(nb::handle object) {
   if (Py_TYPE(object.ptr()) != ArrayObject::type) return nullptr;

@@ -116,7 +116,7 @@ nb::object to_python(DType type) {
 }
 
 std::optional<DType> dtype_in(nb::handle object) noexcept {
-  if (nb::isinstance<TypeObject>(object)) return nb::inst_ptr<TypeObject>(object)->type;
+  if (const auto* own = instance_in<TypeObject>(object)) return own->type;
   const nb::object text = nb::isinstance<nb::str>(object)
                               ? nb::borrow(object)
                               : nb::getattr(object, object.is_type() ? "__name__" : "name", {});
