@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -62,11 +63,20 @@ class Workload:
         drawn = tuple(each.draw(seed) for seed, each in enumerate(self.inputs))
         return self.setup(import_module("numpy"), *drawn) if self.setup else drawn
 
-    def run(self, xp: Namespace, *arguments: Array) -> Arrays:
-        state: Arrays = ()
-        for _ in range(self.steps):
-            state = as_tuple(self.compute(xp, *state, *arguments[len(state) :]))
-        return state
+    @property
+    def program(self) -> Step:
+        """All the steps, as a function of a namespace and the arguments."""
+        compute, steps = self.compute, self.steps
+        if steps == 1:
+            return compute
+        return lambda xp, *arguments: iterate(partial(compute, xp), steps, *arguments)
+
+
+def iterate(step: Step, count: int, *arguments: Array) -> Arrays:
+    state: Arrays = ()
+    for _ in range(count):
+        state = as_tuple(step(*state, *arguments[len(state) :]))
+    return state
 
 
 def as_tuple(results: Array | Arrays) -> Arrays:
