@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/eager_array.hpp"
+#include "random/eager_array.hpp"
 
 namespace kiln::random_programs {
 
@@ -18,6 +18,13 @@ class Chance {
 
   std::int64_t below(std::uint64_t bound) { return static_cast<std::int64_t>(random_() % bound); }
   bool one_in(std::uint64_t chances) { return below(chances) == 0; }
+
+  std::int64_t between(std::int64_t low, std::int64_t high) { return low + below(high - low + 1); }
+
+  Action among(Actions actions) {
+    return static_cast<Action>(
+        between(static_cast<int>(actions.first), static_cast<int>(actions.last)));
+  }
 
   /// Throws `InvalidStep` if there is nothing to pick.
   template <class T>
