@@ -1,4 +1,6 @@
 // Medians and quantiles, against NumPy's values.
+#include <algorithm>
+
 #include "algorithms/samples.hpp"
 #include "kiln/sorting.hpp"
 
@@ -46,6 +48,54 @@ TEST_F(QuantileOnCpu, KeepsInfinitiesAndSurvivesWideGaps) {
 TEST_F(QuantileOnCpu, GivesNanForNoElements) {
   EXPECT_THAT(median(zeros<float>({2, 0}), 1), IsArray<float>({2}, {not_a_number, not_a_number}));
   EXPECT_THAT(quantile(zeros<float>({0, 2}), {0.5}, 1), IsArray<float>({1, 0}, {}));
+}
+
+// Long enough for selection, and one more than a multiple of 64, so that these ranks are whole.
+constexpr std::int64_t long_length = (1 << 17) + 1;
+
+template <class T>
+void expect_ranks(std::vector<T> values, const std::vector<double>& fractions) {
+  const auto found = quantile(from_host(values, {long_length}), fractions);
+  std::ranges::sort(values);
+  std::vector<double> expected;
+  expected.reserve(fractions.size());
+  for (const double fraction : fractions)
+    expected.push_back(values[static_cast<std::size_t>(fraction * (long_length - 1))]);
+  EXPECT_EQ(astype<double>(found).to_vector(), expected);
+}
+
+TEST_F(QuantileOnCpu, SelectsFromLongRows) {
+  for (const int high : {1 << 24, 2, 0}) {
+    const auto values = integers<double>(long_length, -high, high);
+    expect_ranks(values, {0.5});
+    expect_ranks(values, {0.75, 0, 0.5, 33.0 / 64, 1, 0.5});
+  }
+  expect_ranks(integers<std::uint8_t>(long_length, 0, 255), {0.25});
+}
+
+TEST_F(QuantileOnCpu, SelectionSortsLittleOfARow) {
+  const auto x = from_host(integers<double>(long_length, 0, 1 << 24), {long_length});
+  const AllocatedBytesCounter allocated;
+  median(x).item();
+  EXPECT_LT(allocated.count(), x.nbytes() * 3 / 4);
+}
+
+TEST_F(QuantileOnCpu, SelectionSurvivesAMisleadingSample) {
+  // The first 3,000 multiples of the golden step cover the sample.
+  auto values = integers<double>(long_length, 0, 1 << 24);
+  for (const std::int64_t step : {81'007, 81'008}) {
+    for (std::int64_t k = 0; k < 3000; ++k) values[k * step % long_length] = -1;
+  }
+  const AllocatedBytesCounter allocated;
+  expect_ranks(values, {0.5});
+  EXPECT_GT(allocated.count(), long_length * 16) << "the whole row should have been sorted";
+}
+
+TEST_F(QuantileOnCpu, SelectionFindsNanInEachColumn) {
+  auto x = reshape(arange<double>(3 * (long_length + 1)), {-1, 3});
+  x(12'345, 1) = not_a_number;
+  x(slice(1000, {}), 2) = not_a_number;
+  EXPECT_THAT(median(x, 0), HasValues<double>({1.5 * long_length, not_a_number, not_a_number}));
 }
 
 TEST_F(QuantileOnCpu, RefusesBadArguments) {

@@ -1,19 +1,20 @@
-// Medians and quantiles, read off sorted rows.
+// Medians and quantiles, from the elements on either side of them.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "algorithms/sort.hpp"
 #include "core/format.hpp"
 #include "kiln/evaluation.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/operators.hpp"
 #include "kiln/sorting.hpp"
 #include "ops/call.hpp"
-#include "ops/indexing/gather.hpp"
 #include "ops/scalar.hpp"
+#include "ops/sorting/selection.hpp"
 
 namespace kiln::ops {
 namespace {
@@ -38,22 +39,17 @@ class Samples {
   /// Of the results.
   const Shape& shape() const { return shape_; }
 
-  AnyArray sorted(const Operand& x) const {
+  /// As `select_ranks`, in the type that is computed with.
+  AnyArray select(const Operand& x, std::span<const std::int64_t> ranks) const {
     AnyArray moved = permute_dims(AnyArray(take(call_.name(), x)), order_);
     AnyArray matrix = reshape(std::move(moved), {element_count(shape_), count_});
-    return AnyArray(algorithms::sort_rows(std::move(matrix).handle(), {}).values);
+    return converted(select_ranks(std::move(matrix), ranks), working_type(call_.type()));
   }
 
-  AnyArray widened(AnyArray values) const {
-    return converted(std::move(values), working_type(call_.type()));
-  }
-
-  /// From `values`, which has a column of results for each statistic of the sorted rows.
-  Handle finish(AnyArray values, const AnyArray& sorted, const Shape& shape) const {
-    if (is_floating(sorted.dtype())) {
-      const AnyArray last = widened(sorted(slice(), slice(-1, {})));
-      values = where(isnan(last), last, std::move(values));
-    }
+  /// From `values`, which has a column of results for each statistic of the selected elements.
+  Handle finish(AnyArray values, const AnyArray& selected, const Shape& shape) const {
+    const AnyArray last = selected(slice(), slice(-1, {}));
+    values = where(isnan(last), last, std::move(values));
     AnyArray result = astype(transpose(std::move(values)), call_.type());
     // Left lazy, it would keep the sorted rows alive.
     eval(result);
@@ -78,8 +74,8 @@ struct Neighbours {
   Neighbours(const Fractions& fractions, std::int64_t count, QuantileMethod method) {
     for (const double fraction : fractions.list()) {
       const double place = moved(fraction * static_cast<double>(count - 1), method);
-      lower.push_back(static_cast<std::int64_t>(std::floor(place)));
-      upper.push_back(static_cast<std::int64_t>(std::ceil(place)));
+      ranks.push_back(static_cast<std::int64_t>(std::floor(place)));
+      ranks.push_back(static_cast<std::int64_t>(std::ceil(place)));
       weights.push_back(place - std::floor(place));
     }
   }
@@ -94,8 +90,7 @@ struct Neighbours {
     }
   }
 
-  std::vector<std::int64_t> lower;
-  std::vector<std::int64_t> upper;
+  std::vector<std::int64_t> ranks;  ///< In pairs.
   std::vector<double> weights;
 };
 
@@ -122,11 +117,11 @@ Handle median(const Operand& x, const Axes& axes, KeepDims keep) {
   const ops::Call call(signatures::median, x);
   const ops::Samples samples(call, axes, keep);
   if (element_count(call.shape()) == 0) return samples.undefined(x, samples.shape());
-  AnyArray sorted = samples.sorted(x);
-  const auto column = [&](std::int64_t k) { return samples.widened(sorted(slice(), k, newaxis)); };
-  const std::int64_t half = samples.count() / 2;
-  AnyArray middle = samples.count() % 2 == 1 ? column(half) : (column(half - 1) + column(half)) / 2;
-  return samples.finish(std::move(middle), sorted, samples.shape());
+  const std::int64_t count = samples.count();
+  const AnyArray selected = samples.select(x, std::array{(count - 1) / 2, count / 2});
+  const auto column = [&](int k) { return selected(slice(), k, newaxis); };
+  AnyArray middle = count % 2 == 1 ? column(0) : (column(0) + column(1)) / 2;
+  return samples.finish(std::move(middle), selected, samples.shape());
 }
 
 Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
@@ -144,19 +139,15 @@ Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
   if (samples.count() == 0 || element_count(shape) == 0) return samples.undefined(x, shape);
 
   const ops::Neighbours neighbours(fractions, samples.count(), options.method);
-  AnyArray sorted = samples.sorted(x);
-  const Handle& rows = sorted.handle();
-  const auto columns = [&](const std::vector<std::int64_t>& places) {
-    return samples.widened(
-        AnyArray(ops::take_unchecked(rows, ops::uploaded(places, rows).handle(), 1)));
-  };
+  const AnyArray selected = samples.select(x, neighbours.ranks);
+  const Handle& rows = selected.handle();
   const std::vector<double>& weights = neighbours.weights;
   AnyArray values = ops::interpolate(
-      columns(neighbours.lower), columns(neighbours.upper),
+      selected(slice(), slice(0, -1, 2)), selected(slice(), slice(1, -1, 2)),
       call.type() == DType::float64
           ? ops::uploaded(weights, rows)
           : ops::uploaded(std::vector<float>(weights.begin(), weights.end()), rows));
-  return samples.finish(std::move(values), sorted, shape);
+  return samples.finish(std::move(values), selected, shape);
 }
 
 }  // namespace kiln::detail::untyped
