@@ -2,7 +2,6 @@
 #include "runtime/activity.hpp"
 
 #include <fmt/format.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +14,7 @@
 #include <string>
 #include <utility>
 
+#include "core/gate.hpp"
 #include "runtime/trace_file.hpp"
 
 namespace kiln::runtime {
@@ -23,15 +23,9 @@ constinit std::atomic<bool> may_be_tracing = true;
 
 namespace {
 
-constinit std::mutex mutex;
+constinit gate::Mutex mutex;
 /// Never destroyed: static arrays may be evaluated while the process ends.
 constinit TraceFile* file = nullptr;
-
-// Taking the mutex before a fork could deadlock with other handlers, as it is taken under their
-// locks. A child can do without: what the mutex guards is in the file, which has its own lock.
-[[gnu::constructor]] void renew_mutex_in_children() {
-  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
-}
 
 /// In nanoseconds, on a clock that all of a machine's processes share.
 std::int64_t now() {
