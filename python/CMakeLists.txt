@@ -9,7 +9,8 @@ find_package(nanobind 3.1 CONFIG REQUIRED HINTS ${nanobind_folder})
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kiln)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(kiln_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN kiln ${sources})
+# NOMINSIZE: optimising for size makes small calls dearer, and saves little compile time.
+nanobind_add_module(kiln_python_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kiln ${sources})
 target_link_libraries(kiln_python_core PRIVATE kiln::kiln)
 target_include_directories(kiln_python_core PRIVATE src)
 target_compile_definitions(kiln_python_core PRIVATE KILN_VERSION="${PROJECT_VERSION}")
