@@ -22,16 +22,6 @@ Number integer_number(PyObject* integer) {
   return {AnyScalar(huge), true};
 }
 
-/// Of an integer, or of what `__index__` makes one. Beyond 64 bits it saturates.
-std::optional<std::int64_t> integer_in(nb::handle object) {
-  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) return std::nullopt;
-  const std::int64_t integer = PyNumber_AsSsize_t(object.ptr(), nullptr);
-  if (integer != -1 || PyErr_Occurred() == nullptr) return integer;
-  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
-  PyErr_Clear();
-  return std::nullopt;
-}
-
 }  // namespace
 
 const AnyScalar& Number::for_type(DType type) const {
@@ -63,6 +53,15 @@ std::optional<Number> any_number(nb::handle object) {
   const HostBuffer buffer(object);
   if (!buffer.shape().empty()) return std::nullopt;
   return Number{scalar_at(buffer.native_bytes().data(), buffer.dtype())};
+}
+
+std::optional<std::int64_t> integer_in(nb::handle object) {
+  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) return std::nullopt;
+  const std::int64_t integer = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (integer != -1 || PyErr_Occurred() == nullptr) return integer;
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return std::nullopt;
 }
 
 std::optional<Shape> shape_in(nb::handle object) {

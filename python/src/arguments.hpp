@@ -1,6 +1,7 @@
 // Reads Python's objects as numbers, types, shapes, devices and choices.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -35,6 +36,14 @@ std::optional<Number> any_number(nb::handle object);
 
 /// Of a `kiln.DType`, a name, one of Python's four number types, or NumPy's form of a type.
 std::optional<DType> dtype_in(nb::handle object) noexcept;
+
+/// Of an integer, or of what `__index__` makes one. Beyond 64 bits it saturates.
+std::optional<std::int64_t> integer_in(nb::handle object);
+
+/// The number of a matrix's diagonal, which may lie any distance outside it.
+struct Diagonal {
+  std::int64_t offset = 0;
+};
 
 /// Of an integer, or a sequence of them.
 std::optional<Shape> shape_in(nb::handle object);

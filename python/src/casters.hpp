@@ -1,7 +1,7 @@
 // Tells nanobind how kiln's types appear in Python.
 //
-// The casters of shapes, axes and numbers may throw, so they do not go in `std::optional` or
-// `std::vector`, whose casters must not.
+// The casters of integers, shapes, numbers and devices may throw, so they do not go in
+// `std::optional` or `std::vector`, whose casters must not.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -89,6 +89,15 @@ struct type_caster<kiln::Axes> {
     const std::optional<kiln::Shape> axes = kiln::python::shape_in(source);
     if (axes) value = *axes;
     return axes.has_value();
+  }
+};
+
+template <>
+struct type_caster<kiln::python::Diagonal> {
+  NB_TYPE_CASTER(kiln::python::Diagonal, const_name("int"))
+
+  bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) {
+    return kiln::python::take_value(kiln::python::integer_in(source), value.offset);
   }
 };
 

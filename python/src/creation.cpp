@@ -49,10 +49,11 @@ AnyArray filled_like(const AnyArray& x, const Number& value, Type given,
   return full(x.shape(), value.for_type(type), type, placement_like(x, device));
 }
 
-AnyArray identity(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t diagonal,
+AnyArray identity(std::int64_t rows, std::optional<std::int64_t> columns, Diagonal diagonal,
                   Type type, const DeviceArgument& where) {
   const Device device = where.or_default();
-  return eye(rows, columns.value_or(rows), diagonal, type_or(type, DType::float64, device), device);
+  return eye(rows, columns.value_or(rows), diagonal.offset, type_or(type, DType::float64, device),
+             device);
 }
 
 AnyArray steps(const Number& first, nb::typed<nb::handle, Number> second, const Number& step,

@@ -65,13 +65,13 @@ void bind_parts(nb::module_& module) {
       "outer", [](X x1, X x2) { return linalg::outer(x1, x2); }, "x1"_a, "x2"_a, unlocked,
       "The matrix of all products of two vectors' elements.");
   module.def(
-      "diagonal", [](X x, std::int64_t offset) { return linalg::diagonal(x, offset); }, "x"_a,
+      "diagonal", [](X x, Diagonal k) { return linalg::diagonal(x, k.offset); }, "x"_a,
       nb::kw_only(), "offset"_a = 0, unlocked,
       "A writable view of the elements where column - row == offset.");
   module.def(
       "trace",
-      [](X x, std::int64_t offset, std::optional<DType> type) {
-        return type ? linalg::trace(x, offset, *type) : linalg::trace(x, offset);
+      [](X x, Diagonal k, std::optional<DType> type) {
+        return type ? linalg::trace(x, k.offset, *type) : linalg::trace(x, k.offset);
       },
       "x"_a, nb::kw_only(), "offset"_a = 0, "dtype"_a = nb::none(), unlocked,
       "The sum of a diagonal.");

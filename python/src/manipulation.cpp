@@ -164,6 +164,15 @@ ArrayResult repeated(X x, nb::handle repeats, Axis axis) {
   return along(*array_in(counts));
 }
 
+AnyArray rolled(X x, const Shape& shifts, const Axes& axes) {
+  // A shift that saturated on its way here would leave another remainder.
+  for (const std::int64_t shift : shifts) {
+    if (shift == INT64_MIN || shift == INT64_MAX)
+      throw OverflowError("roll: the shift is too large; take it modulo the extent first");
+  }
+  return roll(x, shifts, axes);
+}
+
 PadWidths widths_in(nb::handle object) {
   const auto pair_of = [](const Shape& widths) -> PadWidths::Pair {
     if (widths.size() == 1 || widths.size() == 2) return {widths[0], widths.back()};
@@ -195,8 +204,7 @@ void bind_rearrangement(nb::module_& module, ArrayClass& array) {
       "tile", [](X x, const Shape& repetitions) { return tile(x, repetitions); }, "x"_a,
       "repetitions"_a, unlocked, "Repeats the whole array along each axis.");
   module.def(
-      "roll", [](X x, const Shape& shifts, const Axes& axes) { return roll(x, shifts, axes); },
-      "x"_a, "shift"_a, "axis"_a = nb::none(), unlocked,
+      "roll", rolled, "x"_a, "shift"_a, "axis"_a = nb::none(), unlocked,
       "Moves elements to higher positions, round the end. With no axis, in row-major order.");
   module.def("pad", padded, "x"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(),
              "constant_values"_a = 0,
@@ -210,10 +218,10 @@ void bind_rearrangement(nb::module_& module, ArrayClass& array) {
       "append"_a = nb::none(), unlocked,
       "Each element less the one before it, taken n times, after joining the arrays to the ends.");
   module.def(
-      "tril", [](X x, std::int64_t k) { return tril(x, k); }, "x"_a, "k"_a = 0, unlocked,
+      "tril", [](X x, Diagonal k) { return tril(x, k.offset); }, "x"_a, "k"_a = 0, unlocked,
       "Zeroes what lies above diagonal k of the last two axes.");
   module.def(
-      "triu", [](X x, std::int64_t k) { return triu(x, k); }, "x"_a, "k"_a = 0, unlocked,
+      "triu", [](X x, Diagonal k) { return triu(x, k.offset); }, "x"_a, "k"_a = 0, unlocked,
       "Zeroes what lies below diagonal k of the last two axes.");
 }
 
