@@ -8,6 +8,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from kiln import _numpy, _pickling
 from kiln import fft as fft
 from kiln import linalg as linalg
 from kiln._core import *  # noqa: F403
@@ -34,3 +35,6 @@ float32 = DType("float32")
 float64 = DType("float64")
 complex64 = DType("complex64")
 complex128 = DType("complex128")
+
+_numpy.install()
+_pickling.install()

@@ -126,6 +126,7 @@ nb::object to_python(AnyArray array) {
 
 ArrayClass bind_array(nb::module_& module) {
   std::vector<PyType_Slot> slots = {slot(Py_tp_new, refuse_new)};
+  add_buffer_slots(slots);
   add_operator_slots(slots);
   add_indexing_slots(slots);
   slots.push_back({0, nullptr});

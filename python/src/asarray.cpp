@@ -4,12 +4,10 @@
 #include <utility>
 
 #include "binding.hpp"
-#include "host_buffer.hpp"
+#include "foreign.hpp"
 
 namespace kiln::python {
 namespace {
-
-bool is_foreign(nb::handle object) { return PyObject_CheckBuffer(object.ptr()) != 0; }
 
 /// Foreign arrays are read whole, and a string is a sequence of strings without end.
 bool is_nested(nb::handle object) {
@@ -26,10 +24,6 @@ bool is_nested(nb::handle object) {
 
 [[noreturn]] void refuse_to_copy() {
   throw ValueError("asarray: this conversion needs a copy, and copy is False; pass copy=None");
-}
-
-Device device_of(const ArrayRequest& request) {
-  return without_gil([&] { return request.device.or_default(); });
 }
 
 /// The numbers in nested sequences, in row-major order, up to the first item that is an array.
@@ -120,14 +114,6 @@ nb::object from_array(nb::handle object, const ArrayRequest& request) {
     const bool converts_here = supported_type(type, array.device()) == type;
     return converts_here ? astype(array, type).to(device) : astype(array.to(device), type);
   }));
-}
-
-nb::object from_foreign(nb::handle object, const ArrayRequest& request) {
-  if (request.copy == false) refuse_to_copy();
-  const HostBuffer buffer(object);
-  const Device device = device_of(request);
-  return to_python(
-      buffer.to_array(request.type.value_or(supported_type(buffer.dtype(), device)), device));
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ PyType_Slot slot(int id, Function* function) {
   return {id, reinterpret_cast<void*>(function)};
 }
 
+void add_buffer_slots(std::vector<PyType_Slot>& slots);
 void add_operator_slots(std::vector<PyType_Slot>& slots);
 void add_indexing_slots(std::vector<PyType_Slot>& slots);
 
@@ -60,5 +61,16 @@ void bind_linalg(nb::module_& module);
 void bind_manipulation(nb::module_& module, ArrayClass& array);
 void bind_reductions(nb::module_& module, ArrayClass& array);
 void bind_sorting(nb::module_& module, ArrayClass& array);
+
+void bind_buffers(nb::module_& module, ArrayClass& array);
+void bind_cuda_array(ArrayClass& array);
+void bind_dlpack(nb::module_& module, ArrayClass& array);
+void bind_files(nb::module_& module);
+void bind_map(nb::module_& module);
+void bind_memory(nb::module_& module, ArrayClass& array);
+void bind_random(nb::module_& module);
+void bind_streams(nb::module_& module);
+/// It adds to `astype`, so it comes after `bind_manipulation`.
+void bind_value(nb::module_& module);
 
 }  // namespace kiln::python

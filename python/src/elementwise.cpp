@@ -3,6 +3,7 @@
 #include "binding.hpp"
 #include "elementwise_list.hpp"
 #include "operands.hpp"
+#include "tracing.hpp"
 
 namespace kiln::python {
 namespace {
@@ -47,13 +48,15 @@ constexpr Binary matmul{"matmul", [](const Operand& x, const Operand& y) {
 nb::object call(const Unary& function, nb::handle x) {
   if (const AnyArray* array = array_in(x))
     return to_python(without_gil([&] { return function.apply(*array); }));
+  if (is_traced(x)) return try_trace(function.name, std::array{x});
   return call(function, operands_of(function.name, {x})[0].owner);
 }
 
 /// Nothing, if an operand is of a kind that kiln does not know.
 nb::object try_call(const Binary& function, nb::handle x, nb::handle y) {
   std::array<Operand, 2> operands;
-  if (!read_operands(std::array{x, y}, operands, function.huge)) return {};
+  if (!read_operands(std::array{x, y}, operands, function.huge))
+    return try_trace(function.name, std::array{x, y});
   return to_python(without_gil([&] { return function.apply(operands[0], operands[1]); }));
 }
 
@@ -122,6 +125,7 @@ PyObject* comparison_slot(PyObject* x, PyObject* y, int relation) noexcept {
 /// Calls a function with three operands, of which one at least is an array.
 template <class Function>
 nb::object call(const char* name, const nb::handle (&objects)[3], const Function& function) {
+  if (nb::object traced = try_trace(name, objects); traced.is_valid()) return traced;
   const std::array<Operand, 3> operands = operands_of(name, objects);
   const Operand& first = operands[0];
   return to_python(without_gil([&] {
@@ -145,9 +149,10 @@ ArrayResult multiply_add(OperandHandle x1, OperandHandle x2, OperandHandle x3) {
 }
 
 ArrayResult limit(OperandHandle x, OperandHandle low, OperandHandle high) {
-  const nb::object array = asarray(x);
   const bool has_low = !low.is_none();
   const bool has_high = !high.is_none();
+  if (is_traced(x) || is_traced(low) || is_traced(high)) return trace_clip(x, low, high);
+  const nb::object array = asarray(x);
   const auto operands =
       operands_of("clip", {array, has_low ? low : array, has_high ? high : array});
   return to_python(without_gil([&] {

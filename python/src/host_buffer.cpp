@@ -38,7 +38,7 @@ DType type_of(const Py_buffer& view) {
   throw TypeError("asarray: no element type has the buffer format '" + std::string(format) + "'");
 }
 
-bool is_swapped(std::string_view format) {
+bool names_other_order(std::string_view format) {
   if constexpr (std::endian::native == std::endian::big) return format.starts_with('<');
   return format.starts_with('>') || format.starts_with('!');
 }
@@ -53,7 +53,7 @@ HostBuffer::HostBuffer(nb::handle object)
     : view_(object),
       type_(type_of(view_)),
       shape_(std::span(view_.shape, view_.ndim)),
-      is_swapped_(is_swapped(format_of(view_))) {}
+      is_swapped_(names_other_order(format_of(view_))) {}
 
 std::vector<std::byte> HostBuffer::native_bytes() const {
   std::vector<std::byte> bytes(view_.len);

@@ -17,6 +17,8 @@ class HostBuffer {
 
   DType dtype() const { return type_; }
   const Shape& shape() const { return shape_; }
+  /// Whether the bytes of a number are not in the host's order.
+  bool is_swapped() const { return is_swapped_; }
 
   /// The elements in row-major order, and in the host's byte order.
   std::vector<std::byte> native_bytes() const;

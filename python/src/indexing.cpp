@@ -2,6 +2,7 @@
 #include "asarray.hpp"
 #include "binding.hpp"
 #include "operands.hpp"
+#include "tracing.hpp"
 
 namespace kiln::python {
 namespace {
@@ -90,6 +91,7 @@ class Key {
 PyObject* get_item(PyObject* self, PyObject* subscript) noexcept {
   return in_slot([&] {
     const AnyArray& array = *array_in(self);
+    if (nb::object traced = try_trace_element(array, subscript); traced.is_valid()) return traced;
     const Key key(array, subscript);
     return to_python(without_gil([&] { return get_at(array, key.indices()); }));
   });

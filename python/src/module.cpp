@@ -46,6 +46,15 @@ void bind(nb::module_& module) {
   bind_manipulation(module, array);
   bind_reductions(module, array);
   bind_sorting(module, array);
+  bind_buffers(module, array);
+  bind_cuda_array(array);
+  bind_dlpack(module, array);
+  bind_files(module);
+  bind_map(module);
+  bind_memory(module, array);
+  bind_random(module);
+  bind_streams(module);
+  bind_value(module);
   add_signatures(module, array);
   list_public_names(module);
 }

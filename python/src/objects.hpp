@@ -8,6 +8,7 @@
 #include "gil.hpp"
 #include "kiln/array.hpp"
 #include "kiln/memory.hpp"
+#include "ownership.hpp"
 
 namespace kiln::python {
 
@@ -21,8 +22,9 @@ class ArrayObject {
   ArrayObject& operator=(const ArrayObject&) = delete;
   ~ArrayObject() {
     if (!is_wrapped(array_)) return;
-    const WithoutGil released;  // The last handle to foreign memory computes what still reads it.
-    array_.release();
+    // The last handle to foreign memory computes what still reads it.
+    without_gil([&] { array_.release(); });
+    run_postponed();
   }
 
   const AnyArray& array() const { return array_; }
