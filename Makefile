@@ -10,11 +10,18 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 RELEASE := build/release
 VENV := build/venv
 BUNDLE ?= build/gpu-bundle.tar.gz
-CXX_FILES = $(shell find include src tests tools examples bench -name '*.[ch]pp')
-PYTHON_FOLDERS := scripts tests/scripts bench
+CXX_FILES = $(shell find include src tests tools examples bench python -name '*.[ch]pp')
+PYTHON_FOLDERS := python scripts tests bench
+# The package is checked where the build has put its source beside the generated stubs.
+TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts bench
+WITH_PYTHON := -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
+PIP_INSTALL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
 
-configure = cmake --preset $(1) --log-level=NOTICE >/dev/null
-build = $(call configure,$(1)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
+configure = cmake --preset $(1) $(2) --log-level=NOTICE >/dev/null
+build = $(call configure,$(1),$(3)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
+# PyTorch is gigabytes, so what only the tests import is installed while the compiler works.
+build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pip' INT TERM; \
+	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
 .PHONY: help deps demo test test-long test-sanitize bench gpu-bundle gpu-check lint format clean
 .NOTPARALLEL:
@@ -23,7 +30,7 @@ help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build bench test format lint
+	@scripts/deps.sh build bench test python format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -33,14 +40,14 @@ ifeq ($(FILE),)
 endif
 	$(RELEASE)/examples/kmeans "$(or $(FILE),$(RELEASE)/examples/blobs.npy)" "$(K)"
 
-test: ## Run the test suite on every device
+test: $(VENV)/installed ## Run the test suite on every device
 	@scripts/deps.sh build bench test
-	@$(call build,release,all)
+	@$(call build_and_install,all,tests/python/requirements.txt)
 	@ctest --preset release
 
-test-long: ## Run the exhaustive sweeps
+test-long: $(VENV)/installed ## Run the exhaustive sweeps
 	@scripts/deps.sh build test
-	@$(call build,release,kiln_long_tests)
+	@$(call build_and_install,kiln_long_tests kiln_python,tests/python/requirements-long.txt)
 	@ctest --preset long
 
 test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -71,8 +78,9 @@ lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the 
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff format --check $(PYTHON_FOLDERS)
 	$(VENV)/bin/ruff check $(PYTHON_FOLDERS)
-	$(VENV)/bin/mypy $(PYTHON_FOLDERS)
-	@$(call configure,lint)
+	@$(call build,release,kiln_python,$(WITH_PYTHON))
+	$(VENV)/bin/mypy $(TYPED_PYTHON)
+	@$(call configure,lint,$(WITH_PYTHON))
 	$(PYTHON) scripts/tidy.py --jobs $(JOBS) build/lint $(ARGS)
 
 format: $(VENV)/installed ## Format the C++ and the Python
@@ -84,7 +92,7 @@ clean: ## Remove everything that was built
 	rm -rf build
 
 $(VENV)/installed: scripts/requirements.txt
-	@scripts/deps.sh format
+	@scripts/deps.sh python
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	$(PIP_INSTALL) --requirement $<
 	@touch $@

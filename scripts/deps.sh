@@ -9,9 +9,10 @@ packages_of() {
       libopenblas-dev liblapacke-dev libfftw3-dev libclblast-dev libvkfft-dev ;;
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
-    format) echo clang-format-19 python3-venv ;;
+    python) echo python3-dev python3-venv ;;
+    format) echo clang-format-19 ;;
     lint) echo clang-tidy-22 ;;
-    *) echo "deps: there is no group '$1'; choose among build, bench, test, format, lint" >&2
+    *) echo "deps: there is no group '$1'; choose among build, bench, test, python, format, lint" >&2
       exit 2 ;;
   esac
 }

@@ -116,6 +116,9 @@ endif()
 
 include(OpenCl.cmake)
 include(Programs.cmake)
+if(KILN_BUILD_PYTHON)
+  include(python/Tests.cmake)
+endif()
 
 # Passes if <folder>/refused/cases.cpp, with that case defined, fails to compile for this reason.
 function(kiln_expect_refusal folder case reason)
