@@ -1,5 +1,6 @@
 """Exchange with PyTorch, and the two libraries' kernels in one process."""
 
+import gc
 import weakref
 
 import numpy as np
@@ -38,6 +39,7 @@ def test_each_side_keeps_the_others_memory_alive():
     assert alive() is not None
     assert tensor.tolist() == [0, 1, 2]
     del tensor
+    gc.collect()  # PyTorch drops it without the GIL, so the rest waits for Python's next call.
     assert alive() is None
 
 

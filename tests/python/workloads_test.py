@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from race import more_workloads, workloads
+from race.workload import as_tuple
 from support import assert_close
 
 import kiln
@@ -18,8 +19,8 @@ SHRINK = 4096
     ids=lambda workload: workload.name,
 )
 def test_workload(workload):
-    workload = replace(workload, steps=min(workload.steps, 3))
-    results = workload.run(kiln, *map(kiln.asarray, workload.arguments()))
+    program = replace(workload, steps=min(workload.steps, 3)).program
+    results = as_tuple(program(kiln, *map(kiln.asarray, workload.arguments())))
     kiln.eval(results)
-    for actual, expected in zip(results, workload.run(np, *workload.arguments()), strict=True):
+    for actual, expected in zip(results, as_tuple(program(np, *workload.arguments())), strict=True):
         assert_close(actual, expected, 256, scale=abs(expected).max())
