@@ -59,13 +59,14 @@ std::string describe(const nb::args& arrays) {
 }  // namespace
 
 void bind_evaluation(nb::module_& module) {
-  module.def("eval", start, "arrays"_a,
+  module.def("eval", start, "arrays"_a, nb::sig("def eval(*arrays: object) -> None"),
              "Starts to compute the arrays, together, so that they may share kernels. They may be "
              "in lists, tuples and dictionaries. It does not wait.");
   module.def("synchronize", wait_for, "arrays"_a,
+             nb::sig("def synchronize(*arrays: object) -> None"),
              "Computes the arrays and waits for them. Without any, it waits for all the work that "
              "has been started, and lazy arrays stay lazy.");
-  module.def("explain", describe, "arrays"_a,
+  module.def("explain", describe, "arrays"_a, nb::sig("def explain(*arrays: object) -> str"),
              "The kernels that `eval` would launch, the bytes that they move and their source.");
 
   nb::class_<Stats>(module, "Stats", "Totals over every thread and device since the process began.")

@@ -48,7 +48,9 @@ void bind_products(nb::module_& module) {
         const std::vector<AnyArray> operands = arrays_in("einsum", objects);
         return without_gil([&] { return einsum(subscripts, operands); });
       },
-      "subscripts"_a, "operands"_a, "Einstein summation, as in einsum('ij,jk->ik', a, b).");
+      "subscripts"_a, "operands"_a,
+      nb::sig("def einsum(subscripts: str, *operands: kiln._core.Array) -> kiln._core.Array"),
+      "Einstein summation, as in einsum('ij,jk->ik', a, b).");
 }
 
 void define(nb::module_& module, const char* name, AnyArray (*function)(X),

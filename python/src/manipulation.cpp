@@ -85,6 +85,8 @@ void bind_methods(nb::module_& module, ArrayClass& array) {
             return without_gil([&] { return reshape(self, shape, {copy}); });
           },
           "shape"_a, "copy"_a = nb::none(),
+          nb::sig("def reshape(self, *shape: int | collections.abc.Sequence[int], copy: bool | "
+                  "None = None) -> kiln._core.Array"),
           "`kiln.reshape`. The extents may be separate arguments.")
       .def(
           "transpose",
@@ -94,7 +96,10 @@ void bind_methods(nb::module_& module, ArrayClass& array) {
             return without_gil(
                 [&] { return reverses ? transpose(self) : permute_dims(self, axes); });
           },
-          "axes"_a, "`kiln.transpose`. The axes may be separate arguments.")
+          "axes"_a,
+          nb::sig("def transpose(self, *axes: int | collections.abc.Sequence[int] | None) -> "
+                  "kiln._core.Array"),
+          "`kiln.transpose`. The axes may be separate arguments.")
       .def(
           "ravel", [](X self) { return reshape(self, {self.size()}); }, unlocked,
           "The elements along one axis: a view where the strides allow one.")
@@ -130,7 +135,9 @@ void bind_joining(nb::module_& module) {
         const Arrays arrays = arrays_in("broadcast_arrays", objects);
         return without_gil([&] { return ArrayTuple{broadcast_arrays(arrays)}; });
       },
-      "arrays"_a, "Read-only views in the shape to which all broadcast.");
+      "arrays"_a,
+      nb::sig("def broadcast_arrays(*arrays: kiln._core.Array) -> tuple[kiln._core.Array, ...]"),
+      "Read-only views in the shape to which all broadcast.");
   module.def(
       "broadcast_shapes",
       [](const nb::args& objects) {
@@ -140,7 +147,10 @@ void bind_joining(nb::module_& module) {
           shapes.push_back(integers_in("broadcast_shapes", object));
         return broadcast_shapes(shapes);
       },
-      "shapes"_a, "The shape to which all broadcast.");
+      "shapes"_a,
+      nb::sig(
+          "def broadcast_shapes(*shapes: int | collections.abc.Sequence[int]) -> tuple[int, ...]"),
+      "The shape to which all broadcast.");
   module.def(
       "meshgrid",
       [](const nb::args& objects, std::string_view indexing) {
@@ -149,6 +159,8 @@ void bind_joining(nb::module_& module) {
         return without_gil([&] { return ArrayTuple{meshgrid(arrays, order)}; });
       },
       "arrays"_a, "indexing"_a = "xy",
+      nb::sig("def meshgrid(*arrays: kiln._core.Array, indexing: str = 'xy') -> "
+              "tuple[kiln._core.Array, ...]"),
       "Each 1-D array, repeated along the others' axes. 'xy' swaps the first two axes; 'ij' does "
       "not.");
 }

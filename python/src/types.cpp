@@ -134,6 +134,7 @@ void bind_types(nb::module_& module) {
              "Whether the type is `kind`: a type, a name such as 'integral' or 'real floating', or "
              "any of a tuple of those.");
   module.def("result_type", common_type, "arrays_and_dtypes"_a,
+             nb::sig("def result_type(*arrays_and_dtypes: object) -> kiln._core.DType"),
              "The type in which these arrays, types and Python numbers meet.");
 }
 
