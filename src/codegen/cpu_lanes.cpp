@@ -23,6 +23,8 @@ constexpr std::int64_t light_body = 24;
 /// A body with few values alive at once has registers to spare, and the most latency to hide.
 constexpr std::int64_t light_chain = 128;
 constexpr int chain_width = 2;
+/// An operation this dear becomes a formula or a call, which needs registers of its own.
+constexpr int formula_cost = 12;
 constexpr std::int64_t heavy_body = 400;
 /// Loads at up to this many elements' distance are shuffled out of whole vectors.
 constexpr std::int64_t max_shuffled_stride = 4;
@@ -36,8 +38,7 @@ struct Choice {
 bool is_narrow(const ir::Region& region) {
   std::set<std::uint32_t> computed;
   for (const ir::Instruction& instruction : region.body) {
-    if (info(instruction.op).op_class == ir::OpClass::library || !instruction.regions.empty())
-      return false;
+    if (info(instruction.op).cost >= formula_cost || !instruction.regions.empty()) return false;
     for (const ir::Value result : instruction.results) computed.insert(result.id);
   }
   std::set<std::uint32_t> alive;

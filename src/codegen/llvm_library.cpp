@@ -1,5 +1,6 @@
 // Calls what takes only whole vectors: SLEEF's entry points, and the processor's estimates.
 #include <algorithm>
+#include <vector>
 
 #include "codegen/llvm_instructions.hpp"
 
@@ -69,8 +70,14 @@ Operand in_pieces(Function& function, const Operands& operands, const Call& call
 Operand print_library_call(Function& function, const ir::Instruction& instruction) {
   const Type piece = piece_type(function, instruction.results.front().type);
   const std::string name = entry_point_name(instruction.op, piece, function.target());
-  return in_pieces(function, function[instruction.operands], [&](const Operands& arguments) {
-    return function.call(piece, name, arguments);
+  const Operands operands = function[instruction.operands];
+  // Where math is inline, a call serves rare arguments, and the usual path should not spill for it.
+  const bool is_rare = function.target().has_fma && instruction.op != Op::nextafter;
+  function.declare(fmt::format("declare {} @{}({}) nounwind willreturn memory(none){}", piece, name,
+                               fmt::join(std::vector(operands.size(), piece), ", "),
+                               is_rare ? " cold" : ""));
+  return in_pieces(function, operands, [&](const Operands& arguments) {
+    return function.compute(piece, "call {} @{}({})", piece, name, fmt::join(arguments, ", "));
   });
 }
 

@@ -1,14 +1,35 @@
-// The common math functions as polynomials, for processors that have a fused multiply-add.
+// The math functions as polynomials, for processors that have a fused multiply-add.
 #pragma once
 
 #include "ir/term.hpp"
 
-namespace kiln::ir {
+/// Each takes and gives float32 or float64, and uses only operations that every vector unit has.
+/// `sin`, `cos` and `tan` leave huge arguments to the library operation.
+namespace kiln::ir::math {
 
-/// Takes and gives a float32 or a float64. Rare arguments may go to the library operation.
-using Formula = Term (*)(Term x);
+Term exp(Term x);
+Term expm1(Term x);
+Term sinh(Term x);
+Term cosh(Term x);
+Term tanh(Term x);
+Term erf(Term x);
+Term pow(Term x, Term y);
 
-/// What computes a library operation inline, or null.
-Formula inline_formula(Op op);
+Term log(Term x);
+Term log1p(Term x);
+Term log2(Term x);
+Term log10(Term x);
+Term asinh(Term x);
+Term acosh(Term x);
+Term atanh(Term x);
 
-}  // namespace kiln::ir
+Term sin(Term x);
+Term cos(Term x);
+Term tan(Term x);
+Term asin(Term x);
+Term acos(Term x);
+Term atan(Term x);
+Term atan2(Term y, Term x);
+Term hypot(Term x, Term y);
+
+}  // namespace kiln::ir::math

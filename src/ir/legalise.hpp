@@ -6,7 +6,8 @@
 namespace kiln::ir {
 
 struct Legality {
-  /// Expand the common math functions as polynomials, where a library call would be slower.
+  /// Expand the math functions as polynomials and divide integers by reciprocals, where library
+  /// calls and integer division would be slower. It needs float64 and `fma`.
   bool inline_math = false;
   /// Whether `fma` is as quick as a multiplication, so that relaxed arithmetic gains by it.
   bool has_fma = false;

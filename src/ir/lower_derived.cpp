@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "ir/division.hpp"
 #include "ir/float_terms.hpp"
 #include "ir/lowering.hpp"
 #include "ir/rewriter.hpp"
@@ -10,47 +11,6 @@ namespace kiln::ir {
 namespace {
 
 int width_of(DType type) { return 8 * itemsize(type); }
-
-struct Division {
-  Term quotient;
-  Term remainder;
-};
-
-// Lanes that are switched off divide too, so the divisor itself is made harmless.
-Division divide_integers(Term a, Term b) {
-  if (is_unsigned_integer(a.type())) {
-    const Term by_zero = equal(b, 0);
-    const Term divisor = select(by_zero, 1, b);
-    return {select(by_zero, 0, a / divisor), a % divisor};
-  }
-  const Term may_trap = equal(b, 0) | equal(b, -1);
-  const Term divisor = select(may_trap, 1, b);
-  const Term quotient = a / divisor;
-  const Term rest = a - quotient * divisor;
-  const Term rounded_up = not_equal(rest, 0) & ((rest ^ divisor) < 0);
-  return {select(may_trap, a * b, quotient - rounded_up.cast(a.type())),
-          select(rounded_up, rest + divisor, rest)};
-}
-
-// `floor(a / b)` would be one too high wherever the division rounds up to an integer.
-Division divide_floats(Term a, Term b) {
-  const Term rest = a.apply(Op::fmod, b);
-  const Term exact = equal(rest, 0);
-  const Term rounded_up = ~exact & ((b < 0) ^ (rest < 0));
-  const Term truncated = (a - rest) / b;
-  const Term near_integer = select(rounded_up, truncated - 1, truncated);
-  const Term below = near_integer.apply(Op::floor);
-  const Term nearest = select(near_integer - below > 0.5, below + 1, below);
-
-  const Term ratio = a / b;
-  const Term ordinary = is_finite(a) & is_finite(b) & not_equal(b, 0);
-  return {select(ordinary, copysign(nearest, ratio), ratio),
-          select(exact, copysign(0, b), select(rounded_up, rest + b, rest))};
-}
-
-Division divide(Term a, Term b) {
-  return is_integer(a.type()) ? divide_integers(a, b) : divide_floats(a, b);
-}
 
 Term shift(Op op, Term value, Term count) {
   const int last = width_of(value.type()) - 1;
@@ -132,7 +92,8 @@ Term boolean_arithmetic(Op op, Term a, Term b) {
 
 class DerivedLowering final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  DerivedLowering(const Kernel& source, Legality legality)
+      : Rewriter(source), legality_(legality) {}
 
  private:
   Values rewrite(const Instruction& instruction) override {
@@ -143,8 +104,8 @@ class DerivedLowering final : public Rewriter {
     if (needs_whole_words(instruction.op)) return {in_whole_words(instruction.op, a, b)};
     switch (instruction.op) {
       case Op::convert: return {convert(a, instruction.results.front().type)};
-      case Op::floor_divide: return {divide(a, b).quotient};
-      case Op::remainder: return {divide(a, b).remainder};
+      case Op::floor_divide: return {floor_divide(a, b, legality_)};
+      case Op::remainder: return {remainder(a, b, legality_)};
       case Op::saturating_shift_left: return {shift(Op::shift_left, a, b)};
       case Op::saturating_shift_right: return {shift(Op::shift_right, a, b)};
       case Op::pow: return {integer_power(a, b)};
@@ -153,6 +114,8 @@ class DerivedLowering final : public Rewriter {
       default: return {boolean_arithmetic(instruction.op, a, b)};
     }
   }
+
+  Legality legality_;
 };
 
 }  // namespace
@@ -166,6 +129,8 @@ bool is_derived(const Instruction& instruction) {
          (itemsize(type) < 4 && needs_whole_words(op));
 }
 
-Kernel lower_derived(const Kernel& kernel) { return DerivedLowering(kernel).run(); }
+Kernel lower_derived(const Kernel& kernel, Legality legality) {
+  return DerivedLowering(kernel, legality).run();
+}
 
 }  // namespace kiln::ir

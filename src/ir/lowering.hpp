@@ -19,7 +19,7 @@ Kernel lower_half(const Kernel& kernel);
 
 /// Whether the instruction is a derived operation, or one that printers lack for its type.
 bool is_derived(const Instruction& instruction);
-Kernel lower_derived(const Kernel& kernel);
+Kernel lower_derived(const Kernel& kernel, Legality legality);
 
 /// Whether `lower_library` replaces the operation.
 bool is_expanded(Op op, Legality legality);

@@ -26,6 +26,8 @@ Handle scalar_power(const Call& call, const Operand& x, const Scalar& exponent) 
     if (value == 2) return squared(call, x);
     if (value == 0.5) return call.apply(ir::Op::sqrt, x);
     if (value == -1) return call.apply(ir::Op::divide, Operand(1), x);
+    if (auto power = formulas::quick_power([&] { return call.array(x); }, value, call.type()))
+      return std::move(*power).handle();
   }
   return call.apply(ir::Op::pow, x, Operand(exponent));
 }

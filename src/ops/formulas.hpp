@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <numbers>
+#include <optional>
 
 #include "ir/op.hpp"
 #include "ops/lazy.hpp"
@@ -40,6 +41,28 @@ template <class X>
 X log_of_exponential_sum(const X& x, const X& y) {
   // Equal infinities have no difference.
   return where(x == y, x + std::numbers::ln2, maximum(x, y) + log1p(exp(-abs(x - y))));
+}
+
+/// `pow` with a few common exponents, by a few multiplications or a root. `base()` is called only
+/// for those. A 16-bit float would be rounded at each step, so it has none.
+template <class Base>
+auto quick_power(const Base& base, double exponent, DType type) -> std::optional<decltype(base())> {
+  if (is_half(type) || is_complex(type)) return std::nullopt;
+  if (exponent == 3 || exponent == 4) {
+    const auto x = base();
+    const auto square = x * x;
+    return square * (exponent == 3 ? x : square);
+  }
+  if (!is_floating(type)) return std::nullopt;
+  if (exponent == -2) {
+    const auto inverse = 1 / base();
+    return inverse * inverse;
+  }
+  if (exponent != 1.5 && exponent != -0.5) return std::nullopt;
+  // Unlike `sqrt`, `pow` takes -infinity for infinity, and -0 for 0.
+  const auto given = base();
+  const auto x = where(given == -infinity, infinity, given);
+  return exponent == 1.5 ? x * sqrt(x) : abs(1 / sqrt(x));
 }
 
 /// A comparison's value for operands that are known to differ.

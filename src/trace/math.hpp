@@ -7,6 +7,7 @@ namespace kiln::trace {
 
 inline Value where(Value condition, Value a, Value b) { return select(condition, a, b); }
 inline Value abs(Value x) { return apply(ir::Op::abs, x); }
+inline Value sqrt(Value x) { return apply(ir::Op::sqrt, x); }
 inline Value exp(Value x) { return apply(ir::Op::exp, x); }
 inline Value log1p(Value x) { return apply(ir::Op::log1p, x); }
 inline Value real(Value z) { return apply(ir::Op::real, z); }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <random>
 #include <vector>
 
 #include "ir/accuracy.hpp"
@@ -81,6 +82,39 @@ TEST_P(Derived, IntegerOperationsAreExactOnEveryPairOfEdges) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       EXPECT_EQ(first_difference(results[i], expected[i], {x, y}), "") << "operation " << i;
     }
+  }
+}
+
+using DerivedOnCpu = CpuTest;
+
+// Quotients come from reciprocals here, which would err first just beside a multiple.
+TEST_F(DerivedOnCpu, IntegerDivisionIsExactAroundMultiplesOfEverySize) {
+  std::mt19937_64 random(1);
+  for (const DType type : every_dtype) {
+    if (!is_integer(type)) continue;
+    const Integers integers(type);
+    const auto draw = [&] {
+      const Wide size = random() >> (63 - random() % integers.width);
+      return integers.wrap(integers.lowest < 0 && random() % 2 == 0 ? -size : size);
+    };
+    Reals x;
+    Reals y;
+    Reals quotients;
+    Reals rests;
+    for (int i = 0; i < 30'000; ++i) {
+      const Wide b = draw();
+      const Wide a = integers.wrap(floor_quotient(draw(), b) * b + i % 3 - 1);
+      x.push_back(static_cast<Real>(a));
+      y.push_back(static_cast<Real>(b));
+      quotients.push_back(static_cast<Real>(integers.wrap(floor_quotient(a, b))));
+      rests.push_back(static_cast<Real>(b == 0 ? 0 : a - b * floor_quotient(a, b)));
+    }
+    const AnyArray a = upload(x, type);
+    const AnyArray b = upload(y, type);
+    const std::vector<AnyArray> results = {floor_divide(a, b), remainder(a, b)};
+    eval(results);
+    EXPECT_EQ(first_difference(results[0], quotients, {x, y}), "");
+    EXPECT_EQ(first_difference(results[1], rests, {x, y}), "");
   }
 }
 

@@ -97,12 +97,13 @@ TEST(Legalise, SinglePrecisionNeedsNoFloat64) {
 }
 
 TEST(Legalise, InlinesMathOnlyWhenAskedAndCallsTheLibraryOnlyInABranch) {
-  for (const Op op : {Op::exp, Op::log, Op::tanh, Op::sin, Op::cos, Op::asin, Op::acos, Op::erf}) {
+  for (const Op op : {Op::exp, Op::expm1, Op::log, Op::log2, Op::tanh, Op::sin, Op::cos, Op::asin,
+                      Op::acos, Op::atan, Op::erf, Op::pow, Op::hypot}) {
     const Kernel kernel = applying(op, DType::float64);
     EXPECT_EQ(to_string(legalise(kernel, {})), to_string(kernel));
     const Kernel inlined = legalise(kernel, {.inline_math = true});
     EXPECT_EQ(std::ranges::count(inlined.body.body, op, &Instruction::op), 0);
-    EXPECT_EQ(count(inlined, OpClass::library), count(inlined, Op::if_));
+    EXPECT_EQ(count(inlined, OpClass::library), op == Op::sin || op == Op::cos ? 1 : 0);
     EXPECT_LE(count(inlined, Op::divide), 1);
   }
 }

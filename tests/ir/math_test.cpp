@@ -1,40 +1,18 @@
 // The real math functions keep the error bounds of docs/accuracy.md.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numbers>
-#include <string>
+#include <utility>
 #include <vector>
 
-#include "ir/accuracy.hpp"
+#include "ir/functions.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
 namespace {
-
-struct Function {
-  std::string name;
-  AnyArray (*compute)(const AnyArray&, const AnyArray&);
-  Real (*exact)(Real, Real);
-  double cpu_bound;
-  double opencl_bound;
-};
-
-#define UNARY(name, ...)                                                    \
-  {#name, [](const AnyArray& x, const AnyArray&) { return kiln::name(x); }, \
-   [](Real x, Real) { return std::name(x); }, __VA_ARGS__}
-#define BINARY(name, ...)                                                        \
-  {#name, [](const AnyArray& x, const AnyArray& y) { return kiln::name(x, y); }, \
-   [](Real x, Real y) { return std::name(x, y); }, __VA_ARGS__}
-
-std::vector<Function> functions() {
-  return {UNARY(sqrt, 0.501, 3), UNARY(exp, 2, 3),     UNARY(expm1, 1, 3),   UNARY(log, 2, 3),
-          UNARY(log1p, 1, 3),    UNARY(log2, 1, 3),    UNARY(log10, 1, 3),   UNARY(sin, 2.5, 4),
-          UNARY(cos, 2.5, 4),    UNARY(tan, 1, 5),     UNARY(asin, 3, 4),    UNARY(acos, 2, 4),
-          UNARY(atan, 1, 5),     UNARY(sinh, 3, 6),    UNARY(cosh, 3, 6),    UNARY(tanh, 3, 5),
-          UNARY(asinh, 1.5, 4),  UNARY(acosh, 1.5, 4), UNARY(atanh, 1.5, 5), UNARY(erf, 2, 16),
-          BINARY(atan2, 2, 6),   BINARY(hypot, 1, 4),  BINARY(pow, 1.5, 16)};
-}
 
 /// Where results overflow or become subnormal, and where sines and cosines are 0 or ±1.
 Reals difficult_values(DType type) {
@@ -59,22 +37,19 @@ class Math : public DeviceTest {
     const Reals difficult = difficult_values(type);
     x.insert(x.end(), difficult.begin(), difficult.end());
     Reals y = random_values(type, x.size(), 2);
+    append_powers(type, 2000, 3, x, y);
     append_pairs(special_values(type), x, y);
 
     const AnyArray left = upload(x, type);
     const AnyArray right = upload(y, type);
     std::vector<AnyArray> results;
-    for (const Function& function : functions()) results.push_back(function.compute(left, right));
+    for (const Function& function : real_functions())
+      results.push_back(function.compute(left, right));
     eval(results);
 
     auto result = results.begin();
-    for (const Function& function : functions()) {
-      const Reals actual = download(*result++);
-      Worst worst;
-      for (std::size_t i = 0; i < x.size(); ++i) {
-        const Real exact = function.exact(x[i], y[i]);
-        worst.note(ulp_error(actual[i], exact, type), x[i], y[i], actual[i], exact);
-      }
+    for (const Function& function : real_functions()) {
+      const Worst worst = worst_error(function, x, y, *result++);
       EXPECT_LE(worst.error, on_cpu() ? function.cpu_bound : function.opencl_bound)
           << function.name << worst.place;
       RecordProperty(function.name, fmt::format("{:.2f}", worst.error));
@@ -85,6 +60,29 @@ KILN_ON_EVERY_DEVICE(Math);
 
 TEST_P(Math, Float32KeepsItsBounds) { expect_bounds(DType::float32); }
 TEST_P(Math, Float64KeepsItsBounds) { expect_bounds(DType::float64); }
+
+TEST_P(Math, ScalarExponentsKeepTheirBoundsInArraysAndInTracedFunctions) {
+  const std::vector<double> exponents = {3, 4, -2, 1.5, -0.5};
+  Reals x = random_values(DType::float32, 5000, 4);
+  std::ranges::copy(special_values(DType::float32), std::back_inserter(x));
+  const auto base = upload(x, DType::float32).as<float>();
+  std::vector<AnyArray> results;
+  for (const double exponent : exponents) {
+    results.emplace_back(pow(base, exponent));
+    results.emplace_back(map([&](auto value) { return pow(value, exponent); }, base));
+  }
+  eval(results);
+  for (std::size_t k = 0; k < exponents.size(); ++k) {
+    const Reals actual = download(results[2 * k]);
+    Worst worst;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const Real exact = std::pow(x[i], static_cast<Real>(exponents[k]));
+      worst.note(ulp_error(actual[i], exact, DType::float32), x[i], exponents[k], actual[i], exact);
+    }
+    EXPECT_LE(worst.error, on_cpu() ? 2.5 : 16) << worst.place;
+    EXPECT_EQ(first_difference(results[2 * k + 1], actual, {x}), "");
+  }
+}
 
 using InlineMath = CpuTest;
 
@@ -99,6 +97,39 @@ TEST_F(InlineMath, FamiliarValuesAreExact) {
     EXPECT_EQ(download(erf(of({7, -inf}))), (Reals{1, -1}));
     EXPECT_EQ(download(asin(of({1, -1}))), (Reals{pi / 2, -pi / 2}));
     EXPECT_EQ(download(acos(of({1, 0, -1}))), (Reals{0, pi / 2, pi}));
+    EXPECT_EQ(download(cosh(of({0}))), Reals{1});
+    EXPECT_EQ(download(atan(of({1, -inf}))), (Reals{pi / 4, -pi / 2}));
+    EXPECT_EQ(download(atan2(of({2, 1, 0}), of({2, 0, -1}))), (Reals{pi / 4, pi / 2, pi}));
+    EXPECT_EQ(download(hypot(of({3, -5, 0}), of({4, 12, 7}))), (Reals{5, 13, 7}));
+  }
+}
+
+TEST_F(InlineMath, PowersThatTheTypeHoldsAreExactAndSoAreTheirLogarithms) {
+  for (const DType type : {DType::float32, DType::float64}) {
+    Reals bases;
+    Reals exponents;
+    Reals powers;
+    for (int base = -300; base <= 300; ++base) {
+      Real power = base;
+      for (int exponent = 1; exponent < 64 && std::abs(power) < 1 / spacing(1, type); ++exponent) {
+        bases.push_back(base);
+        exponents.push_back(exponent);
+        powers.push_back(std::exchange(power, power * base));
+      }
+    }
+    const AnyArray actual = pow(upload(bases, type), upload(exponents, type));
+    EXPECT_EQ(first_difference(actual, powers, {bases, exponents}), "");
+
+    Reals counts;
+    Reals twos;
+    Reals tens;
+    for (int count = -37; count <= 38; ++count) {
+      counts.push_back(count);
+      twos.push_back(std::ldexp(1.0L, count));
+      tens.push_back(nearest(std::pow(10.0L, count), type));
+    }
+    EXPECT_EQ(first_difference(log2(upload(twos, type)), counts, {twos}), "");
+    EXPECT_EQ(first_difference(log10(upload(tens, type)), counts, {tens}), "");
   }
 }
 
@@ -124,7 +155,8 @@ TEST_F(InlineMath, RareNeighboursChangeNothing) {
     }
     const auto compute = [&](const Reals& values) {
       const AnyArray x = upload(values, type);
-      std::vector<AnyArray> results = {sin(x), cos(x), log(x)};
+      std::vector<AnyArray> results = {sin(x),   cos(x),      tan(x), log(x),
+                                       log10(x), pow(x, 1.7), x % 0.3};
       eval(results);
       return results;
     };

@@ -94,6 +94,8 @@ Value power(const TracedCall& call) {
     if (value == 2) return square(call);
     if (value == 0.5) return trace::apply(graph::scoped(Op::sqrt, call.type()), call[0]);
     if (value == -1) return reciprocal(call);
+    if (const auto power = formulas::quick_power([&] { return call[0]; }, value, call.type()))
+      return *power;
   }
   return primitive<Op::pow>(call);
 }
