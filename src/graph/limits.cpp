@@ -2,6 +2,7 @@
 #include "graph/limits.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <ranges>
 
@@ -45,6 +46,7 @@ class Novelty {
 };
 
 constinit Novelty novelty;  ///< Guarded by the graph's lock.
+constinit std::atomic<bool> has_put_off_a_cut = false;
 
 bool is_too_deep(const Node& node, int limit) {
   return node.depth >= limit || node.reduction_depth >= max_reduction_depth;
@@ -144,7 +146,20 @@ std::int64_t memory_allowance(std::int64_t largest, const runtime::Device& devic
 void enforce_limits(Lock& lock, Node& newest) {
   if (orphans().bytes > 0 && orphans().bytes > memory_allowance(orphans().largest, *newest.device))
     free_orphans(lock);
-  if (is_too_deep(newest, max_depth)) limit_depth(lock, newest);
+  if (!is_too_deep(newest, max_depth)) return;
+  try {
+    limit_depth(lock, newest);
+  } catch (const std::exception&) {
+    // The node has taken its operands, so an error now would lose `x` in `x = std::move(x) + 1`.
+    if (newest.depth >= 2 * max_depth) throw;
+    has_put_off_a_cut = true;
+  }
+}
+
+void make_overdue_cut(const Handle& array) {
+  if (!has_put_off_a_cut.load(std::memory_order_relaxed)) return;
+  Lock lock = lock_graph();
+  if (is_too_deep(*array.node(), max_depth)) limit_depth(lock, *array.node());
 }
 
 }  // namespace kiln::graph

@@ -2,6 +2,7 @@
 #include "ops/call.hpp"
 
 #include "core/format.hpp"
+#include "graph/limits.hpp"
 #include "ops/scalar.hpp"
 
 namespace kiln::ops {
@@ -22,6 +23,7 @@ std::string_view describe(detail::Domain domain) {
 detail::OperandType Call::inspect(const Operand& operand) {
   if (operand.array() == nullptr) return {operand.scalar().type, true};
   const Handle& array = peek(name(), operand);
+  graph::make_overdue_cut(array);
   const Shape& shape = graph::shape_of(array);
   const DType type = graph::type_of(array);
   runtime::Device& device = graph::device_of(array);

@@ -42,10 +42,13 @@ std::vector<Device*> devices_from(Device* first) {
 }
 
 void synchronize_quietly(Buffer& buffer) noexcept {
-  try {
-    synchronize(buffer);
-  } catch (const std::exception&) {
-    return;  // The device has failed, and its next use will say so.
+  // The memory goes back in any case. If the driver fails twice, the device's next use will say so.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      return synchronize(buffer);
+    } catch (const std::exception&) {
+      continue;
+    }
   }
 }
 

@@ -48,6 +48,14 @@ void complete(Timeline& timeline, std::uint64_t position) {
   timeline.completed = std::max(timeline.completed, position);
 }
 
+void await_quietly(backend::Queue& queue) noexcept {
+  try {
+    queue.synchronize();
+  } catch (const std::exception&) {
+    return;  // The device has failed, and its next use will say so.
+  }
+}
+
 }  // namespace
 
 TimelinePtr Ordering::open(std::unique_ptr<backend::Queue> queue, bool is_borrowed) {
@@ -71,7 +79,8 @@ void Ordering::close(const TimelinePtr& timeline) noexcept {
     timeline->is_shared = timeline->is_shared && !timeline->is_borrowed;
     if (mark_end(*timeline)) closed_.push_back(timeline);
   } catch (const std::exception&) {
-    complete(*timeline, timeline->submitted);  // The device has failed; its next use says so.
+    await_quietly(*timeline->queue);  // With no event, nothing could wait for its work later.
+    complete(*timeline, timeline->submitted);
   }
   if (timeline->is_borrowed || timeline->completed == timeline->submitted) {
     queue = std::move(timeline->queue);

@@ -154,6 +154,23 @@ std::vector<Layout> blocks_of(const Layout& layout, std::int64_t first, std::int
   return blocks;
 }
 
+/// Room for a run of elements, on an array's device or else in the host's memory.
+class Line {
+ public:
+  Line(const Handle& neighbour, DType type, std::int64_t count)
+      : bytes_(neighbour ? 0 : static_cast<std::size_t>(count * itemsize(type))),
+        elements_(neighbour ? scratch_on(graph::device_of(neighbour), type, {count})
+                            : Elements{{}, bytes_.data(), row_major_layout(type, {count})}) {}
+
+  Elements part(std::int64_t first, const Shape& shape) const {
+    return elements_.with(linear_part(elements_.layout, first, shape));
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+  Elements elements_;
+};
+
 void copy_range(const Elements& destination, std::int64_t destination_first, Elements source,
                 std::int64_t source_first, std::int64_t count) {
   const std::vector<Layout> to = blocks_of(destination.layout, destination_first, count);
@@ -168,19 +185,25 @@ void copy_range(const Elements& destination, std::int64_t destination_first, Ele
   // Every block is read before any is written. They are gathered on the side that is cut up, so
   // that they cross to the other as one.
   const Handle& neighbour = linear_stride(source.layout) ? destination.array : source.array;
-  const DType type = source.layout.type;
-  std::vector<std::byte> bytes(neighbour ? 0 : static_cast<std::size_t>(count * itemsize(type)));
-  const Elements line = neighbour ? scratch_on(graph::device_of(neighbour), type, {count})
-                                  : Elements{{}, bytes.data(), row_major_layout(type, {count})};
+  Line line(neighbour, source.layout.type, count);
   std::int64_t position = 0;
   for (const Layout& block : from) {
-    move_elements(line.with(linear_part(line.layout, position, block.shape)), source.with(block));
+    move_elements(line.part(position, block.shape), source.with(block));
     position += element_count(block.shape);
+  }
+  // Converting and crossing take memory, which must not run out between one write and the next.
+  const auto device_of = [](const Handle& array) {
+    return array ? &graph::device_of(array) : nullptr;
+  };
+  if (to.size() > 1 && (source.layout.type != destination.layout.type ||
+                        device_of(neighbour) != device_of(destination.array))) {
+    Line arrived(destination.array, destination.layout.type, count);
+    copy_elements(arrived.part(0, {count}), line.part(0, {count}));
+    line = std::move(arrived);
   }
   position = 0;
   for (const Layout& block : to) {
-    copy_elements(destination.with(block),
-                  line.with(linear_part(line.layout, position, block.shape)));
+    copy_elements(destination.with(block), line.part(position, block.shape));
     position += element_count(block.shape);
   }
 }
