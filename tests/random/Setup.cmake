@@ -14,3 +14,13 @@ foreach(device IN LISTS devices)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KILN_TEST_DEVICES=${device} KILN_TEST_SEEDS=${seeds})
 endforeach()
 add_dependencies(kiln_long_tests kiln_random_tests)
+
+# Whole suites again, with every result and temporary at a guard page.
+foreach(folder algorithms indexing linalg records sampling statistics trace)
+  add_dependencies(kiln_long_tests kiln_${folder}_tests)
+  foreach(guard before after)
+    kiln_add_test(${folder}_guard_${guard} long $<TARGET_FILE:kiln_${folder}_tests> --gtest_brief=1)
+    set_property(TEST ${folder}_guard_${guard} APPEND PROPERTY ENVIRONMENT
+      KILN_TEST_DEVICES=cpu KILN_TEST_GUARD=${guard})
+  endforeach()
+endforeach()

@@ -16,6 +16,10 @@ AnyArray guarded_noise(DType type, const Shape& shape, std::int64_t seed, bool g
 
 /// In row-major order.
 Numbers elements_of(const AnyArray& array);
+/// Whether the element at that place among them is right.
+inline bool holds(const AnyArray& array, std::size_t place, const Answer& answer) {
+  return answer.admits(elements_of(array).at(place));
+}
 
 // Of int32.
 AnyArray reduce_by_xor(AnyArray x, const Axes& axes, KeepDims keep);

@@ -157,8 +157,9 @@ int ProgramBuilder::view(Operand base) {
   using enum Action;
   const int variable = base.variable.value();
   const Integers shape = shape_of(variable);
-  Step step{one_in(3) ? among(views)
-                      : Chance::pick<Action>({subscript, subscript, subscript, permute_dims, reshape}),
+  Step step{one_in(3)
+                ? among(views)
+                : Chance::pick<Action>({subscript, subscript, subscript, permute_dims, reshape}),
             {base}};
   if (step.action == permute_dims) step.axes = shuffled(counting(std::ssize(shape)));
   if (step.action == flip) step.axes = some_axes(shape.size());
