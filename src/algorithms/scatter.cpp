@@ -6,18 +6,12 @@
 #include <algorithm>
 #include <array>
 
+#include "algorithms/vocabulary.hpp"
 #include "core/arithmetic.hpp"
 #include "trace/kernel.hpp"
 
 namespace kiln::algorithms {
 namespace {
-
-using graph::Handle;
-using trace::in;
-using trace::out;
-using trace::Value;
-using trace::View;
-using trace::Work;
 
 /// Narrower rows would leave most of a CPU's lanes idle.
 constexpr std::int64_t least_vector_width = 16;
@@ -90,6 +84,18 @@ void scatter_elements(Work work, View target, View rows, View values, View winne
   });
 }
 
+void store_picked(Work work, View target, View mask, View values, bool is_uniform) {
+  const Value position = work.global_id();
+  if_(position < target.size(), [&] {
+    only_if(mask[position], target[position]) = values[is_uniform ? Value(0) : position];
+  });
+}
+
+Launch items_on(const runtime::Device& device, std::int64_t count) {
+  const std::int64_t size = device.target().is_cpu() ? cpu_group_size : device.target().group_size;
+  return {.groups = divide_up(count, size), .group_size = size};
+}
+
 bool has_atomic_add(DType type) {
   return itemsize(type) >= 4 && (is_integer(type) || is_floating(type));
 }
@@ -107,10 +113,7 @@ void scatter(Scatter how, const Handle& target, const Handle& rows, const Handle
   const Shape& shape = graph::shape_of(target);
   runtime::Device& device = graph::device_of(target);
   const bool is_cpu = device.target().is_cpu();
-  const std::int64_t group_size = is_cpu ? cpu_group_size : device.target().group_size;
-  const auto items = [&](std::int64_t number) {
-    return Launch{.groups = divide_up(number, group_size), .group_size = group_size};
-  };
+  const auto items = [&](std::int64_t number) { return items_on(device, number); };
   Form form{how, shape.size() == 2 && shape[1] == width, width == 1};
 
   const bool can_part = how == Scatter::add ? has_atomic_add(graph::type_of(target))
@@ -132,6 +135,14 @@ void scatter(Scatter how, const Handle& target, const Handle& rows, const Handle
     trace::launch<scatter_columns>("scatter", items(width), out(target), in(rows), in(values),
                                    form);
   }
+}
+
+void scatter_masked(const Handle& target, const Handle& mask, const Handle& values) {
+  const Launch items = items_on(graph::device_of(target), size_of(target));
+  const bool is_uniform = size_of(values) == 1;
+  // A mask that is broadcast would take divisions for each element.
+  const Handle flat = dense(mask, {size_of(target)});
+  trace::launch<store_picked>("scatter", items, out(target), in(flat), in(values), is_uniform);
 }
 
 }  // namespace kiln::algorithms

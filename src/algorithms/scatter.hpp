@@ -18,4 +18,9 @@ enum class Scatter : std::uint8_t {
 void scatter(Scatter how, const graph::Handle& target, const graph::Handle& rows,
              const graph::Handle& values, bool is_unique);
 
+/// Writes where the mask, which has the target's shape, is true, and touches no other element.
+/// `values` has that shape too, or else one element.
+void scatter_masked(const graph::Handle& target, const graph::Handle& mask,
+                    const graph::Handle& values);
+
 }  // namespace kiln::algorithms

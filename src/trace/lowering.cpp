@@ -2,7 +2,9 @@
 #include "trace/lowering.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "ir/element.hpp"
@@ -191,12 +193,27 @@ class BlockLowering {
       lower_turn(loop, carried);
       return values_of(loop.carried);
     };
-    if (!loop.may_stop) return set(loop.carried, builder().loop(begin, end, step, initial, turn));
+    const std::optional<std::int64_t> known = builder().as_integer(step);
+    const bool has_huge_step = known && static_cast<std::uint64_t>(*known) > UINT32_MAX;
+    if (!loop.may_stop && known == 1)
+      return set(loop.carried, builder().loop(begin, end, step, initial, turn));
+    if (!loop.may_stop && !has_huge_step) {
+      // The IR's loop steps past the end before it compares, so its range is moved down to where
+      // that cannot overflow.
+      const Term highest = INT64_MAX - (step - 1);
+      const Term shift = end.apply(Op::maximum, highest) - highest;
+      const auto shifted = [&](ir::Value index, const Values& carried) {
+        return turn(index + shift, carried);
+      };
+      return set(loop.carried, builder().loop(begin - shift, end - shift, step, initial, shifted));
+    }
     set(loop.carried, repeat(joined(initial, {begin, begin < end}), [&](const Values& all) {
           const Term index = term(all[initial.size()]);
           Values carried = turn(index, all);
           const Term next = index + step;
-          const Term is_within = next < end;
+          const Term is_within = known == 1
+                                     ? next < end
+                                     : step.cast(DType::uint64) < (end - index).cast(DType::uint64);
           return joined(std::move(carried), {next, is_within & ~number(loop.stop)});
         }));
   }

@@ -1,5 +1,9 @@
 // Writing and adding through arrays of indices and through masks.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <random>
+#include <thread>
 
 #include "indexing/reference.hpp"
 
@@ -53,6 +57,32 @@ TEST_P(Scatter, ThroughAMask) {
   EXPECT_THAT(a, HasValues<int>({0, 1, 2, 3, 0, 0}));
   a(a < 1) = ints({7, 8, 9});
   EXPECT_THAT(a, HasValues<int>({7, 1, 2, 3, 8, 9}));
+}
+
+TEST_P(Scatter, ThreadsWriteThroughTheirOwnMasks) {
+  const auto a = zeros<int>({1003});
+  const auto write = [&](int parity) {
+    const auto mask = arange<int>(1003, a.device()) % 2 == parity;
+    for (int step = 1; step <= 50; ++step) {
+      a(mask) = step;
+      ASSERT_TRUE(all(a(slice(parity, {}, 2)) == step).item()) << step;
+    }
+  };
+  const std::jthread other(write, 1);
+  write(0);
+}
+
+TEST_F(ScatterForms, AMaskDoesNotTouchTheOtherElements) {
+  const long page = sysconf(_SC_PAGESIZE);
+  void* pages = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  auto* const second = static_cast<std::uint8_t*>(pages) + page;
+  {
+    const auto a = wrap_host(std::span(second - 37, 100));
+    mprotect(second, page, PROT_READ);
+    a(arange<int>(100) < 37) = 7;
+    EXPECT_EQ(sum(a).item(), 7 * 37);
+  }
+  munmap(pages, 2 * page);
 }
 
 TEST_F(ScatterForms, EveryWayOfAssigningWritesThrough) {

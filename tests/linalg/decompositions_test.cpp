@@ -1,7 +1,9 @@
 // Factorisations and solvers, against known values and the identities that define them.
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
+#include "cuda_simulator/control.hpp"
 #include "kiln/creation.hpp"
 #include "kiln/linalg.hpp"
 #include "kiln/operators.hpp"
@@ -162,6 +164,19 @@ TEST_P(Decompositions, ErrorsNameTheMatrix) {
   KILN_EXPECT_ERROR(linalg::eigh(with(infinity)), LinAlgError,
                     "index (1,) of the batch holds NaN or infinity");
   EXPECT_TRUE(agree(linalg::inv(with(1)), identities({2, 5, 5})));
+}
+
+TEST_P(Decompositions, AnIterationThatDoesNotConvergeIsNamed) {
+  if (!GetParam().starts_with("cuda") || simulator::control() == nullptr)
+    GTEST_SKIP() << "only the stand-in for cuSOLVER can be made to fail";
+  const auto x = array<double>({{{1, 0}, {0, 2}}, {{13, 0}, {0, 2}}});
+  setenv("KILN_SIMULATOR_UNCONVERGED", "13", 1);
+  KILN_EXPECT_ERROR(
+      linalg::eigh(x), LinAlgError,
+      "eigh: the iteration does not converge for the matrix at index (1,) of the batch");
+  KILN_EXPECT_ERROR(linalg::pinv(x), LinAlgError, "pinv: the iteration does not converge");
+  unsetenv("KILN_SIMULATOR_UNCONVERGED");
+  EXPECT_THAT(linalg::eigvalsh(x), IsCloseTo({1, 2, 2, 13}));
 }
 
 TEST_P(Decompositions, GoThroughTheHostWithoutTheirLibrary) {

@@ -113,6 +113,18 @@ TEST_F(MeasuresOnCpu, PseudoInverseMeetsPenrosesConditions) {
   }
 }
 
+TEST_F(MeasuresOnCpu, SubnormalMatricesHaveInverses) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  EXPECT_THAT(linalg::pinv(array<double>({{1e-310, 0}, {0, -1e-310}})) + 0.0,
+              HasValues<double>({infinity, 0, 0, -infinity}));
+  // Its singular value is 2^-129, whose reciprocal float32 lacks.
+  EXPECT_THAT(linalg::pinv(full({4, 4}, 0x1p-131F)),
+              IsCloseTo(std::vector(16, 0x1p127), {.relative = 1e-5}));
+  const auto tiny = array<Complex>({{Complex(0x1p-1040), 0}, {0, Complex(0, 0x1p-1041)}});
+  EXPECT_THAT(linalg::lstsq(tiny, array<double>({0x1p-1039, 0x1p-1040})).solution,
+              IsCloseTo<Complex>({2, Complex(0, -2)}));
+}
+
 TEST_F(MeasuresOnCpu, LeastSquaresGivesTheShortestSolution) {
   const auto fit = linalg::lstsq(ones<double>({2, 2}), array<double>({{{2}, {2}}, {{0}, {8}}}));
   EXPECT_TRUE(agree(fit.solution, {{2, 2, 1}, {1, 1, 2, 2}}, 1e-12));

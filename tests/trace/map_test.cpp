@@ -218,6 +218,30 @@ TEST_F(MapOnCpu, ALoopWithoutAPositiveTracedStepDoesNotRun) {
   EXPECT_THAT(map(turns, array<int32_t>({3, 0, -1, 20})), HasValues<int32_t>({4, 0, 0, 1}));
 }
 
+TEST_P(Map, ALoopsIndexDoesNotWrapAtTheEndOfItsType) {
+  const auto turns = [](Value<int64_t> top, Value<int64_t> step) {
+    // Each loop adds a digit: its number of turns.
+    Var<int64_t> digits;
+    Var<int64_t> last;
+    const auto count = [&](Value<int64_t> /*index*/) { ++digits; };
+    for_(top - 10, top, 4, [&](Value<int64_t> index) { ++digits, last = index; });
+    digits *= 10;
+    for_(top - 10, top, step, count);
+    digits *= 10;
+    for_(-top + 10, -top - 1, -4, count);
+    digits *= 10;
+    for_(-top - 1, top, int64_t{1} << 62, count);
+    digits *= 10;
+    for_(top - 10, top, step, [&](Value<int64_t> index) {
+      ++digits;
+      if_(index < 0, [] { break_(); });
+    });
+    return digits * 10 + (top - last);
+  };
+  EXPECT_THAT(map(turns, array<int64_t>({INT64_MAX}), array<int64_t>({7, INT64_MAX})),
+              HasValues<int64_t>({323'422, 313'412}));
+}
+
 TEST_F(MapOnCpu, OrSkipsItsRightSide) {
   const auto flags = array<bool>({true, false});
   const auto test = [&](Value<int32_t> i) {

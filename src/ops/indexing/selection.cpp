@@ -18,7 +18,7 @@ namespace {
 using detail::Index;
 using detail::Subscript;
 
-/// A mask that picks more than one element in this many is served by rewriting them all.
+/// A mask that picks more than one element in this many is served by a pass over them all.
 constexpr std::int64_t sparseness = 32;
 
 bool is_mask(const Subscript& subscript) {
@@ -179,7 +179,8 @@ void Selection::write(algorithms::Scatter how, const detail::Operand& source) co
   while (std::cmp_less(values.ndim(), shape_.size())) values = expand_dims(std::move(values));
   const bool is_much = element_count(shape_) > element_count(graph::shape_of(view_)) / sparseness;
   if (how == algorithms::Scatter::assign && is_one_mask() && is_much &&
-      values.shape()[index_place_] == 1) {
+      values.shape()[index_place_] == 1 &&
+      !graph::is_wide(values.dtype(), graph::shape_of(view_))) {
     write_masked(values);
     return;
   }
@@ -228,8 +229,12 @@ void Selection::write_masked(const AnyArray& values) const {
     if (!is_indexed(axis) && from == index_place_) ++from;
     value_shape.push_back(is_indexed(axis) ? 1 : values.shape()[from++]);
   }
-  graph::write(view_, detail::untyped::where(detail::untyped::reshape(part.indices, mask_shape),
-                                             reshape(values, value_shape), view));
+  const AnyArray mask =
+      broadcast_to(reshape(AnyArray(Handle(part.indices)), mask_shape), view.shape());
+  const AnyArray spread = values.size() == 1
+                              ? reshape(values, {1})
+                              : broadcast_to(reshape(values, value_shape), view.shape());
+  algorithms::scatter_masked(view_, mask.handle(), spread.handle());
 }
 
 }  // namespace kiln::ops

@@ -45,10 +45,17 @@ class Cutoff {
     return values > maximum(std::move(limit), 0);
   }
 
-  /// V, with each column divided by its singular value, or else zero.
-  AnyArray scaled_right_vectors(const Singular& parts) const {
-    return conjugated(matrix_transpose(parts.vh)) *
-           expand_dims(where(counts(parts.s), reciprocal(parts.s), 0), -2);
+  /// V, with each column divided by its singular value or else zero, times `right`.
+  AnyArray apply_inverse(const Singular& parts, AnyArray right) const {
+    // The reciprocal of a subnormal overflows where the result need not, and makes NaN of zeros.
+    const bool is_double = parts.s.dtype() == DType::float64;
+    const AnyArray counted = counts(parts.s);
+    const AnyArray is_tiny =
+        any(counted & (parts.s < (is_double ? 0x1p-1000 : 0x1p-110)), -1, keepdims);
+    const AnyArray scale = converted(where(is_tiny, 0x1p64F, 1.F), parts.s.dtype());
+    AnyArray vectors = conjugated(matrix_transpose(parts.vh)) *
+                       expand_dims(where(counted, reciprocal(parts.s * scale), 0), -2);
+    return multiply_matrices(std::move(vectors), std::move(right)) * expand_dims(scale, -1);
   }
 
  private:
@@ -81,7 +88,7 @@ Handle pinv(const Operand& x, const RankOptions& options) {
   const ops::Cutoff cutoff(call, options.rtol);
   const ops::Singular parts =
       ops::decompose_singular(call.name(), call.take_widened(), Vectors::reduced);
-  return call.finish(multiply_matrices(cutoff.scaled_right_vectors(parts), ops::adjoint(parts.u)));
+  return call.finish(cutoff.apply_inverse(parts, ops::adjoint(parts.u)));
 }
 
 linalg::LstsqResult<Handle, Handle, Handle> lstsq(const Operand& x1, const Operand& x2,
@@ -95,8 +102,7 @@ linalg::LstsqResult<Handle, Handle, Handle> lstsq(const Operand& x1, const Opera
   if (is_vector) b = expand_dims(std::move(b), 1);
 
   const ops::Singular parts = ops::decompose_singular(call.name(), a, Vectors::reduced);
-  AnyArray solution = multiply_matrices(cutoff.scaled_right_vectors(parts),
-                                        multiply_matrices(ops::adjoint(parts.u), b));
+  AnyArray solution = cutoff.apply_inverse(parts, multiply_matrices(ops::adjoint(parts.u), b));
   AnyArray residuals =
       sum(ops::squared_magnitude(multiply_matrices(std::move(a), solution) - std::move(b)), -2);
   if (is_vector) {

@@ -39,6 +39,14 @@ cusolverStatus_t call(const char* name, const std::function<void()>& body) {
   return entry(name, CUSOLVER_STATUS_INVALID_VALUE, body);
 }
 
+/// No finite matrix is known to stop LAPACK's iterations, so a test may name a first element that
+/// does.
+template <class T>
+bool is_unconverged(const T* matrix) {
+  const char* first = std::getenv("KILN_SIMULATOR_UNCONVERGED");
+  return first != nullptr && std::real(matrix[0]) == std::strtod(first, nullptr);
+}
+
 /// Sizes that depend on the problem, so that a stale answer is too small.
 cusolverStatus_t report_sizes(int64_t m, int64_t n, size_t* device_bytes, size_t* host_bytes) {
   *device_bytes = 16 * (m + n);
@@ -219,6 +227,7 @@ cusolverStatus_t cusolverDnXsyevd(KILN_HANDLES, cusolverEigMode_t mode, cublasFi
     auto* values = job.output<Real<T>>(w, n);
     const char wanted = mode == CUSOLVER_EIG_MODE_VECTOR ? 'V' : 'N';
     return [=] {
+      if (is_unconverged(matrix)) return 1;
       return KILN_LAPACKE(syevd, heevd, wanted, letter_of(triangle), n, matrix, lda, values);
     };
   });
@@ -238,6 +247,7 @@ cusolverStatus_t cusolverDnXgesvd(KILN_HANDLES, signed char jobu, signed char jo
     T* left = jobu == 'N' ? nullptr : job.output<T>(u, span_of(m, jobu == 'A' ? m : n, ldu));
     T* right = jobvt == 'N' ? nullptr : job.output<T>(vt, span_of(n, n, ldvt));
     return [=] {
+      if (is_unconverged(matrix)) return 1;
       std::vector<Real<T>> unconverged(n);
       return KILN_LAPACKE(gesvd, gesvd, jobu, jobvt, m, n, matrix, lda, values, left, ldu, right,
                           ldvt, unconverged.data());
