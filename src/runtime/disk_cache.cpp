@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,8 +12,10 @@
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -28,13 +31,17 @@ constexpr std::int64_t file_system_block = 4096;
 class Descriptor {
  public:
   explicit Descriptor(int descriptor) : descriptor_(descriptor) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
+  Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
   ~Descriptor() {
     if (descriptor_ >= 0) close(descriptor_);
   }
 
   int get() const { return descriptor_; }
+  void release() { descriptor_ = -1; }
 
  private:
   int descriptor_;
@@ -49,20 +56,61 @@ bool is_private(const struct stat& status) {
   return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+/// Whether nobody else can change where this step of a path leads. In a sticky folder, such as
+/// /tmp, others cannot move what is not theirs.
+bool is_trusted(const struct stat& status) {
+  const bool is_shared = S_ISDIR(status.st_mode) && (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 &&
+                         (status.st_mode & S_ISVTX) == 0;
+  return (status.st_uid == geteuid() || status.st_uid == 0) && !is_shared;
+}
+
+/// Follows a path one step at a time. Invalid if any folder or link on the way is not trusted.
+Descriptor walk(Descriptor place, const std::filesystem::path& path, bool creates,
+                int& links_left) {
+  for (const std::filesystem::path& step : path) {
+    if (step.empty()) continue;
+    const auto open_step = [&] {
+      return Descriptor(openat(place.get(), step.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    };
+    Descriptor next = open_step();
+    if (next.get() < 0 && creates) {
+      mkdirat(place.get(), step.c_str(), S_IRWXU);  // Another process may be first.
+      next = open_step();
+    }
+    struct stat status{};
+    if (fstat(next.get(), &status) != 0 || !is_trusted(status)) return Descriptor(-1);
+    if (S_ISLNK(status.st_mode)) {
+      std::string target(PATH_MAX, '\0');
+      const ssize_t length = readlinkat(next.get(), "", target.data(), target.size());
+      if (length <= 0 || --links_left < 0) return Descriptor(-1);
+      target.resize(length);
+      next = walk(std::move(place), target, creates, links_left);
+      if (next.get() < 0) return next;
+    }
+    place = std::move(next);
+  }
+  return place;
+}
+
 /// Entries are reached through the open directory, so the one that is checked is the one used.
-Directory open_private(const std::string& path) {
-  Directory directory(opendir(path.c_str()));
+Directory open_private(const std::string& path, bool creates) {
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  if (path.empty() || error) return {};
+  int links_left = 40;
+  const Descriptor place = walk(Descriptor(-1), absolute, creates, links_left);
+  Descriptor readable(openat(place.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   struct stat status{};
-  if (!directory || fstat(dirfd(directory.get()), &status) != 0 || !is_private(status)) return {};
+  if (fstat(readable.get(), &status) != 0 || !is_private(status)) return {};
+  Directory directory(fdopendir(readable.get()));
+  if (directory) readable.release();
   return directory;
 }
 
-/// Failures show when the last directory is opened.
-void create_directories(const std::string& path) {
-  for (std::size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    mkdir(path.substr(0, end).c_str(), S_IRWXU);
-  }
+/// Writing more than the process's limit for files would raise a signal that ends it.
+bool fits_file_limit(std::size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
 }
 
 std::string to_hex(Digest digest) { return fmt::format("{:016x}{:016x}", digest.high, digest.low); }
@@ -135,18 +183,18 @@ DiskCache DiskCache::from_environment() {
 }
 
 bool DiskCache::prepare() const {
-  if (access(directory_.c_str(), F_OK) != 0) create_directories(directory_);
-  return open_private(directory_) && access(directory_.c_str(), W_OK) == 0;
+  const Directory directory = open_private(directory_, /*creates=*/true);
+  return directory && faccessat(dirfd(directory.get()), ".", W_OK, AT_EACCESS) == 0;
 }
 
 std::optional<std::string> DiskCache::load(Digest key) const {
-  const Directory directory = open_private(directory_);
+  const Directory directory = open_private(directory_, /*creates=*/false);
   if (!directory) return std::nullopt;
   const Descriptor file(openat(dirfd(directory.get()), file_name(key).c_str(),
                                O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status{};
   if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !is_private(status) ||
-      std::cmp_less(status.st_size, digest_length) || status.st_size > capacity_) {
+      std::cmp_less(status.st_size, digest_length) || status.st_size > capacity_ / 4) {
     return std::nullopt;
   }
   std::string contents(static_cast<std::size_t>(status.st_size), '\0');
@@ -160,8 +208,8 @@ std::optional<std::string> DiskCache::load(Digest key) const {
 void DiskCache::store(Digest key, std::string_view binary) const {
   const std::string contents = checksum(key, binary).append(binary);
   const std::int64_t bytes = round_up(std::ssize(contents), file_system_block);
-  if (bytes > capacity_ / 4 || !prepare()) return;
-  const Directory directory = open_private(directory_);
+  if (bytes > capacity_ / 4 || !fits_file_limit(contents.size())) return;
+  const Directory directory = open_private(directory_, /*creates=*/true);
   if (!directory) return;
   const int folder = dirfd(directory.get());
 

@@ -13,7 +13,7 @@ namespace kiln::runtime {
 
 /// Safe from any thread and any number of processes. A fault of the file system or of an entry is
 /// only ever a miss. Entries are executable code, so a directory that is another user's, or that
-/// others can write to, is not used.
+/// others can write to or put in the place of another, is not used.
 class DiskCache {
  public:
   static constexpr std::int64_t default_capacity = std::int64_t{256} << 20;

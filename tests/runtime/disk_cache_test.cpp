@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "support/files.hpp"
+#include "support/restrictions.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -108,10 +109,75 @@ TEST_F(Disk, WhatOthersCanWriteIsNotUsed) {
   EXPECT_EQ(cache_.load(key(1)), std::nullopt);
 }
 
+TEST_F(Disk, AFolderThatOthersCouldSwapIsNotUsed) {
+  const DiskCache nested(directory_ / "a/b/cache");
+  nested.store(key(1), binary_);
+  fs::create_symlink("a/b/cache", directory_ / "link");
+  const DiskCache linked(directory_ / "link");
+  for (const auto permission : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(directory_ / "a", fs::perms::owner_all | permission);
+    EXPECT_EQ(nested.load(key(1)), std::nullopt);
+    EXPECT_EQ(linked.load(key(1)), std::nullopt);
+    EXPECT_FALSE(DiskCache(directory_ / "a/new").prepare());
+    EXPECT_FALSE(fs::exists(directory_ / "a/new"));
+  }
+  fs::permissions(directory_ / "a", fs::perms::all | fs::perms::sticky_bit);
+  EXPECT_EQ(nested.load(key(1)), binary_);
+  EXPECT_EQ(linked.load(key(1)), binary_);
+}
+
+TEST_F(Disk, WhatIsAnotherUsersIsNotUsed) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  fs::create_symlink(directory_ / "a/cache", directory_ / "link");
+  const DiskCache cache(directory_ / "link");
+  cache.store(key(1), binary_);
+  const fs::path entry = fs::directory_iterator(directory_ / "a/cache")->path();
+  for (const fs::path& path : {directory_ / "link", directory_ / "a", entry.parent_path(), entry}) {
+    ASSERT_EQ(lchown(path.c_str(), test::nobody, 0), 0);
+    EXPECT_EQ(cache.load(key(1)), std::nullopt) << path;
+    ASSERT_EQ(lchown(path.c_str(), 0, 0), 0);
+    EXPECT_EQ(cache.load(key(1)), binary_) << path;
+  }
+}
+
+TEST_F(Disk, AnEntryThatIsALinkIsNeitherReadNorWrittenThrough) {
+  cache_.store(key(1), binary_);
+  const fs::path entry = directory_.files().at(0);
+  fs::rename(entry, directory_ / "elsewhere");
+  fs::create_symlink("elsewhere", entry);
+  EXPECT_EQ(cache_.load(key(1)), std::nullopt);
+  cache_.store(key(1), "other code");
+  EXPECT_EQ(cache_.load(key(1)), "other code");
+  EXPECT_THAT(test::read_file(directory_ / "elsewhere"), testing::EndsWith(binary_));
+}
+
+TEST_F(Disk, AReadOnlyCacheStillServes) {
+  cache_.store(key(1), binary_);
+  const test::AsOrdinaryUser user(directory_.path());
+  fs::permissions(directory_.path(), fs::perms::owner_read | fs::perms::owner_exec);
+  EXPECT_FALSE(cache_.prepare());
+  cache_.store(key(2), binary_);
+  EXPECT_EQ(cache_.load(key(1)), binary_);
+  EXPECT_EQ(directory_.files().size(), 1);
+  fs::permissions(directory_.path(), fs::perms::owner_all);
+}
+
+TEST_F(Disk, WithoutRoomAStoreChangesNothing) {
+  cache_.store(key(1), binary_);
+  {
+    const test::FileSizeLimit limit(100, SIG_DFL);
+    cache_.store(key(1), std::string(1000, 'x'));
+  }
+  EXPECT_EQ(cache_.load(key(1)), binary_);
+  EXPECT_EQ(directory_.files().size(), 1);
+}
+
 TEST_F(Disk, AnUnusablePathOnlyMisses) {
   const std::string file = directory_ / "file";
   test::write_file(file, "precious");
-  for (const std::string& path : {file, file + "/below", std::string()}) {
+  const std::string loop = directory_ / "loop";
+  fs::create_symlink("loop", loop);
+  for (const std::string& path : {file, file + "/below", loop, std::string()}) {
     const DiskCache cache(path);
     EXPECT_FALSE(cache.prepare());
     cache.store(key(1), binary_);
