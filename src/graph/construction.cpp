@@ -29,6 +29,8 @@ void check_operand(const NodeHeader& header, const Handle& operand) {
 
 Handle add_lazy(NodeHeader header, const Shape& shape, Place place, std::span<Operand> operands,
                 std::uint32_t folded_axes = 0, std::unique_ptr<Application> call = nullptr) {
+  // Functions check their results by name. This also covers the steps that lead to those.
+  check_shape("array", shape, header.type);
   bool has_foreign = false;
   for (const Operand& operand : operands) {
     const Node* node = operand.array.node();
@@ -98,6 +100,7 @@ Handle with_shape(Handle array, const Shape& shape) {
 }  // namespace
 
 Handle allocate(DType type, const Shape& shape, const Place& place) {
+  check_shape("array", shape, type);
   Handle result(new Node({.type = type}, shape, place), nullptr);
   result.node()->buffer = allocate_for(*result.node());
   return result;

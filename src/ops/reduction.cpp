@@ -25,6 +25,7 @@ struct Reduced {
       if (reduced) count *= call.shape()[axis];
       if (!reduced || keep.value) shape.push_back(reduced ? 1 : call.shape()[axis]);
     }
+    check_shape(call.name(), shape, call.result_type());
   }
 
   std::uint32_t mask;

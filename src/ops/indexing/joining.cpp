@@ -190,6 +190,7 @@ Handles broadcast_arrays(Handles arrays) {
     shape = broadcast_shapes("broadcast_arrays", shape,
                              graph::shape_of(ops::checked("broadcast_arrays", array)));
   }
+  for (const Handle& array : arrays) check_shape("broadcast_arrays", shape, graph::type_of(array));
   for (Handle& array : arrays) array = broadcast_to(std::move(array), shape);
   return arrays;
 }
@@ -208,6 +209,7 @@ Handles meshgrid(Handles arrays, GridIndexing indexing) {
     shape[axis_of(i)] = given[0];
   }
   for (std::size_t i = 0; i < arrays.size(); ++i) {
+    check_shape("meshgrid", shape, graph::type_of(arrays[i]));
     Shape line = ones;
     line[axis_of(i)] = shape[axis_of(i)];
     arrays[i] = copy(broadcast_to(reshape(std::move(arrays[i]), line), shape));

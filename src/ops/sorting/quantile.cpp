@@ -136,6 +136,7 @@ Handle quantile(const Operand& x, const Fractions& fractions, const Axes& axes,
   if (!fractions.is_single()) shape.push_back(std::ssize(fractions.list()));
   ops::check_rank(call.name(), shape.size() + samples.shape().size());
   for (const std::int64_t extent : samples.shape()) shape.push_back(extent);
+  check_shape(call.name(), shape, call.result_type());
   if (samples.count() == 0 || element_count(shape) == 0) return samples.undefined(x, shape);
 
   const ops::Neighbours neighbours(fractions, samples.count(), options.method);

@@ -77,6 +77,7 @@ namespace kiln::detail::untyped {
 Handle count_nonzero(const Operand& x, const Axes& axes, KeepDims keep) {
   const ops::Call call(signatures::count_nonzero, x);
   ops::axis_mask(call.name(), axes, call.shape().size());
+  check_shape(call.name(), call.shape(), DType::int64);
   return kiln::sum(call.array(x), axes, keep).handle();
 }
 
@@ -104,6 +105,7 @@ Handle searchsorted(const Operand& sorted, const Operand& values, const SearchOp
   const bool is_scalar = values.array() == nullptr;
   const graph::Place place = graph::place_of(is_scalar ? table : *values.array());
   const Shape shape = is_scalar ? Shape{} : graph::shape_of(*values.array());
+  check_shape(name, shape, DType::int64);
   const int beyond = is_scalar ? ops::side_of_range(values.scalar(), type) : 0;
   if (size == 0 || element_count(shape) == 0 || beyond != 0) {
     return ops::filled(Constant::of<std::int64_t>(beyond > 0 ? size : 0), shape, place);

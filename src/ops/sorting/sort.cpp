@@ -25,7 +25,9 @@ using algorithms::Sorted;
 class Rows {
  public:
   Rows(const Call& call, detail::Integer axis)
-      : name_(call.name()), shape_(call.shape()), axis_(resolve_axis(name_, shape_, axis.value)) {}
+      : name_(call.name()), shape_(call.shape()), axis_(resolve_axis(name_, shape_, axis.value)) {
+    check_shape(name_, shape_, call.result_type());
+  }
 
   std::int64_t length() const { return shape_.empty() ? 1 : shape_[axis_]; }
 
@@ -113,6 +115,7 @@ TopK<Handle> top_k(const Operand& x, Integer k, Integer axis, TopKOptions option
     fail<ValueError>("top_k: k is {}, but must be from 0 to the axis's extent, {}", k.value,
                      rows.length());
   }
+  check_shape("top_k", graph::shape_of(*x.array()), DType::int64);
   AnyArray moved = rows.take(x);
   Shape shape = moved.shape();
   shape[shape.size() - 1] = 1;

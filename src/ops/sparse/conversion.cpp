@@ -33,6 +33,7 @@ void check_matrix(std::string_view operation, const Shape& shape, const Handle& 
   check_number(operation, graph::type_of(checked(operation, values)));
   if (shape.size() != 2) fail<ShapeError>("{}: shape {} is not a matrix's", operation, shape);
   check_shape(operation, shape, DType::bool_);
+  check_shape(operation, {shape[0]}, DType::int64);  // The row starts.
 }
 
 /// The array as int64, once it is known to be `count` integers from 0 up to `end`.
