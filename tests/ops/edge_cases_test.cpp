@@ -2,6 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include "kiln/cumulative.hpp"
+#include "kiln/kernel.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
@@ -22,6 +24,66 @@ TEST_P(KnownFaults, RoundingDoesNotDependOnFusion) {
   EXPECT_THAT(a * b - a * b, HasValues(std::vector<float>(1003, 0)));
   const auto x = a * b + a;
   EXPECT_TRUE(any(x == max(x)).item());
+}
+
+/// The pattern, over enough elements to fill whole vectors and leave a tail.
+template <class T>
+std::vector<T> with_tail(const std::vector<T>& pattern) {
+  std::vector<T> values(259);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = pattern[i % pattern.size()];
+  return values;
+}
+
+TEST_P(KnownFaults, ArithmeticIsRightInVectorsAndInTheirTail) {
+  using Wide = std::int64_t;
+  const auto ints = [](const std::vector<int>& pattern) { return from_host(with_tail(pattern)); };
+  const auto x = ints({5, INT32_MIN, -9, -8});
+  const auto divisors = ints({0, -1, 4, 3});
+  const auto ones = from_host(with_tail<float>({1}));
+  const std::vector<AnyArray> results = {
+      pow(from_host(with_tail<Wide>({3, -7})), from_host(with_tail<Wide>({39, 2}))),
+      floor_divide(x, divisors),
+      x % divisors,
+      (x << 32) | (x << ints({32, 33, 64, 40})),
+      (x >> 40) + (x >> ints({40})),
+      ones * std::nextafter(1.F, 2.F) - 1,
+      maximum(ones, -std::numeric_limits<double>::infinity())};
+  eval(results);
+  EXPECT_THAT(results[0], HasValues(with_tail<Wide>({4052555153018976267, 49})));
+  EXPECT_THAT(results[1], HasValues(with_tail<int>({0, INT32_MIN, -3, -3})));
+  EXPECT_THAT(results[2], HasValues(with_tail<int>({0, 0, 3, 1})));
+  EXPECT_THAT(results[3], HasValues(with_tail<int>({0})));
+  EXPECT_THAT(results[4], HasValues(with_tail<int>({0, -2, -2, -2})));
+  EXPECT_THAT(results[5], HasValues(with_tail<float>({0x1p-23})));
+  EXPECT_THAT(results[6], HasValues(with_tail<float>({1})));
+}
+
+TEST_P(KnownFaults, ADeepGraphMayBeDroppedUnread) {
+  const std::int64_t used = default_device().pool().used_bytes();
+  auto x = zeros<std::int32_t>({1});
+  for (int i = 0; i < 100'000; ++i) x = x + 1;
+  x = {};
+  EXPECT_EQ(default_device().pool().used_bytes(), used);
+}
+
+TEST_P(KnownFaults, PendingScansDoNotPinMemory) {
+  const Pool pool = default_device().pool();
+  pool.set_limit(pool.used_bytes() + 10L * 4096);
+  auto total = zeros<float>({1000});
+  EXPECT_NO_THROW({
+    for (int i = 0; i < 100; ++i) total = total + cumulative_sum(ones<float>({1000}));
+    eval(total);
+  });
+  pool.set_limit(std::nullopt);
+  EXPECT_THAT(total(slice({}, {}, 333)), HasValues<float>({100, 33'400, 66'700, 100'000}));
+}
+
+TEST_P(KnownFaults, AFailedLaunchDoesNotPoisonTheNextCall) {
+  const auto x = array<int>({1, 2, 3});
+  const auto clear = kernel([](Work w, Out<int> out) { out[w.global_id()] = 0; });
+  EXPECT_THROW(clear.launch({.groups = 1, .group_size = 1 << 20}, x), ValueError);
+  EXPECT_THROW(clear.launch({.groups = 1, .group_size = 4, .checked = true}, x), IndexError);
+  EXPECT_THAT(arange<int>(3) * 2, HasValues<int>({0, 2, 4}));
 }
 
 TEST_P(KnownFaults, StridesAreSigned) {
