@@ -4,6 +4,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FILE ?=
 K ?= 10
 ARGS ?=
+FUZZ_SECONDS ?= 600
 # Debian's own, since that is the one to which python3-venv belongs.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
@@ -13,7 +14,7 @@ BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src tests tools examples bench python -name '*.[ch]pp')
 PYTHON_FOLDERS := python scripts tests bench
 # The package is checked where the build has put its source beside the generated stubs.
-TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts bench
+TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz bench
 WITH_PYTHON := -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 PIP_INSTALL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
 
@@ -23,14 +24,14 @@ build = $(call configure,$(1),$(3)) && cmake --build --preset $(1) --parallel $(
 build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pip' INT TERM; \
 	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
-.PHONY: help deps demo test test-long test-sanitize bench gpu-bundle gpu-check lint format clean
+.PHONY: help deps demo test test-long test-sanitize fuzz bench gpu-bundle gpu-check lint format clean
 .NOTPARALLEL:
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build bench test python format lint
+	@scripts/deps.sh build bench test python fuzz format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -54,6 +55,12 @@ test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehavi
 	@scripts/deps.sh build test
 	@$(call build,sanitize,kiln_tests)
 	@ctest --preset sanitize
+
+fuzz: ## Fuzz the .npy and .npz readers under the sanitizers, for FUZZ_SECONDS=600 in all
+	@scripts/deps.sh build fuzz
+	@cmake -S tests/fuzz -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 --log-level=NOTICE >/dev/null
+	@cmake --build build/fuzz --parallel $(JOBS)
+	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_SECONDS)
 
 bench: $(VENV)/installed ## Race kiln against loops, Eigen, NumPy and the libraries; ARGS=--help lists the options
 	@scripts/deps.sh build bench

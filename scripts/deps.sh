@@ -10,9 +10,10 @@ packages_of() {
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     python) echo python3-dev python3-venv ;;
+    fuzz) echo clang-19 libclang-rt-19-dev python3 ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-22 ;;
-    *) echo "deps: there is no group '$1'; choose among build, bench, test, python, format, lint" >&2
+    *) echo "deps: there is no group '$1'; choose among build, bench, test, python, fuzz, format, lint" >&2
       exit 2 ;;
   esac
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <functional>
 #include <limits>
 #include <mutex>
 
@@ -26,9 +27,21 @@ struct Entry {
 };
 
 constexpr std::size_t type_limit = std::numeric_limits<std::uint16_t>::max();
+/// Files cannot take the room that the program's own types need.
+constexpr std::size_t stored_limit = type_limit / 4 * 3;
 
 constinit gate::Mutex registration;
 constinit std::array<std::atomic<Entry*>, type_limit> entries{};
+
+/// A hash table of the records' types. No record has the first type, which marks a free slot.
+constinit std::array<DType, 2 * type_limit> registered{};
+constinit std::size_t type_count = detail::dtype_count;
+
+std::size_t hash_of(const Record& record) {
+  std::size_t hash = std::hash<std::string>()(record.name) + record.size;
+  for (const Field& field : record.fields) hash = (hash * 1'000'003) + field.offset;
+  return hash * 0x9e3779b97f4a7c15 >> 32;
+}
 
 Entry& entry_of(DType type) {
   return *entries[static_cast<std::size_t>(type)].load(std::memory_order_acquire);
@@ -87,14 +100,15 @@ int Field::size() const { return static_cast<int>(element_count(shape) * itemsiz
 
 DType register_record(Record record) {
   const std::lock_guard lock(registration);
-  for (std::size_t number = detail::dtype_count; number < type_limit; ++number) {
-    const Entry* known = entries[number].load(std::memory_order_relaxed);
-    if (known != nullptr && known->record != record) continue;
-    if (known == nullptr)
-      entries[number].store(new Entry(std::move(record)), std::memory_order_release);
-    return static_cast<DType>(number);
+  std::size_t slot = hash_of(record) % registered.size();
+  for (; registered[slot] != DType{}; slot = (slot + 1) % registered.size()) {
+    if (record_of(registered[slot]) == record) return registered[slot];
   }
-  fail<TypeError>("{}: a process may use at most {} element types", record.name, type_limit);
+  const std::size_t limit = record.form == Form::stored ? stored_limit : type_limit;
+  if (type_count >= limit)
+    fail<TypeError>("{}: a process may use at most {} element types", record.name, limit);
+  entries[type_count].store(new Entry(std::move(record)), std::memory_order_release);
+  return registered[slot] = static_cast<DType>(type_count++);
 }
 
 const Record& record_of(DType type) { return entry_of(type).record; }
@@ -146,6 +160,8 @@ bool has_float64(DType type) {
 }
 
 bool is_overlapped(const Record& record, const Field& field) {
+  // A file's fields follow each other, and may be too many to compare in pairs.
+  if (record.form == Form::stored) return false;
   return std::ranges::any_of(record.fields, [&](const Field& other) {
     return &other != &field && other.offset < field.offset + field.size() &&
            field.offset < other.offset + other.size();

@@ -1,6 +1,7 @@
 // Reading a file, and replacing one, with errors that name it.
 #include "io/file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,25 +18,50 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-std::string_view why_irregular(fs::file_status status) {
-  return fs::is_directory(status) ? "it is a directory" : "it is not a regular file";
+std::string_view why_irregular(bool is_directory) {
+  return is_directory ? "it is a directory" : "it is not a regular file";
+}
+
+/// The system would take the name to end there, and find another file.
+bool has_null(const fs::path& path) { return path.native().find('\0') != std::string::npos; }
+
+/// Where a write through the name would land, even if no file is there yet.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int count = 0; count < most_links; ++count) {
+    const fs::path target = fs::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+/// As far as the system allows. Another group gets no more rights than everybody has.
+void copy_rights(int file, const struct stat& old) {
+  const bool has_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
+                         fchown(file, static_cast<uid_t>(-1), old.st_gid) == 0;
+  const mode_t group_rights = has_group ? S_IRWXG : (old.st_mode & S_IRWXO) << 3;
+  fchmod(file, old.st_mode & (S_IRWXU | group_rights | S_IRWXO));
 }
 
 }  // namespace
 
 InputFile::InputFile(std::string_view operation, const fs::path& path, bool writable)
     : Input(operation, fmt::format("'{}'", path.string())) {
+  if (has_null(path))
+    fail<FormatError>("{}: the name {:?} has a null byte", operation, path.native());
   // Opening a pipe would block.
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) refuse(error.message());
-  if (!fs::is_regular_file(status)) refuse(why_irregular(status));
+  if (!fs::is_regular_file(status)) refuse(why_irregular(fs::is_directory(status)));
 
   file_.reset(std::fopen(path.c_str(), writable ? "r+be" : "rbe"));
   if (!file_ || std::fseek(file_.get(), 0, SEEK_END) != 0) refuse(last_error());
   const std::int64_t size = std::ftell(file_.get());
   if (size < 0 || std::fseek(file_.get(), 0, SEEK_SET) != 0) refuse(last_error());
-  set_size(size);
+  set_size(size, /*is_proven=*/true);
 }
 
 std::int64_t InputFile::fetch(void* destination, std::int64_t bytes) {
@@ -47,27 +73,37 @@ std::int64_t InputFile::fetch(void* destination, std::int64_t bytes) {
 OutputFile::OutputFile(std::string_view operation, fs::path path)
     : operation_(operation), path_(std::move(path)) {
   if (path_.empty()) refuse("the name is empty");
-  std::error_code error;
-  target_ = fs::weakly_canonical(path_, error);
-  if (error) refuse(error.message());
+  if (has_null(path_))
+    fail<FormatError>("{}: the name {:?} has a null byte", operation, path_.native());
 
-  // A rename would replace even a device, or a file that is protected from writing.
-  const fs::file_status old = fs::status(target_, error);
-  if (fs::exists(old)) {
-    if (!fs::is_regular_file(old)) refuse(why_irregular(old));
-    if (access(target_.c_str(), W_OK) != 0) refuse(last_error());
+  // The system follows the links first, since it may forbid that in a folder that others share.
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
+    // A rename would replace even a device, or a file that is protected from writing.
+    if (!S_ISREG(old.st_mode)) refuse(why_irregular(S_ISDIR(old.st_mode)));
+    if (faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0) refuse(last_error());
+    replaced_ = old;
+  } else if (errno != ENOENT) {
+    refuse(last_error());
   }
+  target_ = follow_links(path_);
 
   std::random_device random;
-  temporary_ = target_.parent_path() / fmt::format(".kiln-{:08x}{:08x}.tmp", random(), random());
-  file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
-  if (!file_) refuse(last_error());
-  if (fs::exists(old)) fs::permissions(temporary_, old.permissions(), error);
+  fs::path name = target_.parent_path() / fmt::format(".kiln-{:08x}{:08x}.tmp", random(), random());
+  // Whoever opened it now could later read what the old file's rights would hide.
+  const mode_t rights = replaced_ ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+  const int descriptor = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, rights);
+  if (descriptor < 0) refuse(fmt::format("its folder takes no new file: {}", last_error()));
+  file_.reset(fdopen(descriptor, "wb"));
+  if (!file_) {
+    close(descriptor);
+    unlink(name.c_str());
+    refuse("the host has no memory");
+  }
+  temporary_ = std::move(name);
 }
 
 OutputFile::~OutputFile() {
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -76,6 +112,16 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 void OutputFile::commit() {
   if (std::fclose(file_.release()) != 0) refuse(last_error());
+  if (replaced_) {
+    // A library may have put another file under the name.
+    const int descriptor = open(temporary_.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) refuse(last_error());
+    copy_rights(descriptor, *replaced_);
+    // Otherwise a crash, or an error that the disk reports late, could lose both versions.
+    const int failure = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    if (failure != 0 && failure != EINVAL) refuse(std::generic_category().message(failure));
+  }
   std::error_code error;
   fs::rename(temporary_, target_, error);
   if (error) refuse(error.message());

@@ -1,10 +1,13 @@
 // Reading a file, and replacing one, with errors that name it.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -51,6 +54,7 @@ class OutputFile {
   std::filesystem::path path_;
   std::filesystem::path target_;  ///< `path_`, after following symbolic links.
   std::filesystem::path temporary_;
+  std::optional<struct stat> replaced_;
   FileHandle file_;
 };
 

@@ -15,6 +15,10 @@ void Staging::resize(std::string_view operation, std::int64_t size) {
   size_ = size;
 }
 
+std::optional<std::int64_t> Input::remaining() const {
+  return size_ ? std::optional(*size_ - position_) : std::nullopt;
+}
+
 void Input::require(std::int64_t bytes, std::string_view part) const {
   if (size_ && bytes > *size_ - position_) refuse_as_short(bytes, *size_ - position_, part);
 }
@@ -34,7 +38,14 @@ Staging Input::read(std::int64_t bytes, std::string_view part) {
   return staging;
 }
 
+void Input::read_into(std::span<std::byte> destination, std::string_view part) {
+  const std::int64_t found = fetch(destination.data(), std::ssize(destination));
+  if (found < std::ssize(destination)) refuse_as_short(std::ssize(destination), found, part);
+  position_ += found;
+}
+
 std::string Input::read_text(std::int64_t bytes, std::string_view part) {
+  require(bytes, part);
   std::string text = read_at_most(bytes);
   if (std::ssize(text) < bytes) refuse_as_short(bytes, std::ssize(text), part);
   return text;

@@ -41,10 +41,16 @@ class Input {
   /// How many bytes have been read.
   std::int64_t position() const { return position_; }
 
+  /// How many bytes follow, if the source says.
+  std::optional<std::int64_t> remaining() const;
+  /// Whether those bytes are known to be there, so that they may be given memory before they come.
+  bool is_size_proven() const { return is_size_proven_; }
+
   /// Fails if it is known that fewer bytes remain for `part`, such as "the header".
   void require(std::int64_t bytes, std::string_view part) const;
   /// Allocates in proportion to the bytes that arrive, whatever the number that is asked for.
   Staging read(std::int64_t bytes, std::string_view part);
+  void read_into(std::span<std::byte> destination, std::string_view part);
   std::string read_text(std::int64_t bytes, std::string_view part);
   /// Gives fewer bytes only at the end.
   std::string read_at_most(std::int64_t bytes);
@@ -55,7 +61,10 @@ class Input {
   Input(std::string_view operation, std::string name)
       : operation_(operation), name_(std::move(name)) {}
 
-  void set_size(std::int64_t size) { size_ = size; }
+  void set_size(std::int64_t size, bool is_proven) {
+    size_ = size;
+    is_size_proven_ = is_proven;
+  }
 
  private:
   /// Returns the count, which is less than `bytes` only at the end.
@@ -67,6 +76,7 @@ class Input {
   std::string_view operation_;
   std::string name_;
   std::optional<std::int64_t> size_;
+  bool is_size_proven_ = false;
   std::int64_t position_ = 0;
 };
 

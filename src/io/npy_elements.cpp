@@ -75,23 +75,29 @@ void add_run(std::vector<Run>& runs, Run run) {
   }
 }
 
-void add_runs(std::vector<Run>& runs, const NpyType& stored, int from, DType wanted, int to) {
+std::vector<Run> runs_of(const NpyType& stored, DType wanted) {
+  std::vector<Run> runs;
   const std::vector<Field>& fields = record_of(stored.type).fields;
   for (std::size_t position = 0; position < fields.size(); ++position) {
     const Field& source = fields[position];
-    const Field& target = *find_field(wanted, source.name);
+    const Field& target = stored.type == wanted ? source : *find_field(wanted, source.name);
     const NpyType native{source.type};
     const NpyType& item = stored.fields.empty() ? native : stored.fields[position];
     if (!has_fields(source.type)) {
-      add_run(runs, {from + source.offset, to + target.offset, source.size(), source.type,
-                     item.big_endian});
+      add_run(runs, {source.offset, target.offset, source.size(), source.type, item.big_endian});
       continue;
     }
-    for (int i = 0; i < source.size() / itemsize(source.type); ++i) {
-      add_runs(runs, item, from + source.offset + i * itemsize(source.type), target.type,
-               to + target.offset + i * itemsize(target.type));
+    const int count = source.size() / itemsize(source.type);
+    const std::vector<Run> inner = count == 0 ? std::vector<Run>() : runs_of(item, target.type);
+    for (int i = 0; i < count && !inner.empty(); ++i) {
+      for (Run run : inner) {
+        run.from += source.offset + i * itemsize(source.type);
+        run.to += target.offset + i * itemsize(target.type);
+        add_run(runs, run);
+      }
     }
   }
+  return runs;
 }
 
 }  // namespace
@@ -113,8 +119,7 @@ void rearrange(std::string_view operation, Staging& elements, const NpyType& sto
   const std::int64_t to_size = itemsize(wanted);
   const std::int64_t count = std::ssize(elements.bytes()) / from_size;
   if (count == 0) return;
-  std::vector<Run> runs;
-  add_runs(runs, stored, 0, wanted, 0);
+  const std::vector<Run> runs = runs_of(stored, wanted);
   if (runs.size() == 1 && runs[0].is_plain() && runs[0].size == from_size && from_size == to_size)
     return;
 

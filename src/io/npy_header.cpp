@@ -10,8 +10,8 @@ namespace kiln::io {
 namespace {
 
 constexpr std::string_view signature = "\x93NUMPY";
-/// All that version 1.0 can hold: thousands of fields.
-constexpr std::int64_t longest_header = 0xffff;
+/// Tens of thousands of fields.
+constexpr std::int64_t longest_header = 1 << 20;
 
 Shape reversed(Shape shape) {
   std::ranges::reverse(shape);
@@ -92,6 +92,8 @@ NpyHeader read_npy_header(Input& input) {
   }
 
   const std::string text = input.read_text(length, "the header");
+  // The newline that should end the header would be read as data, and shift all the rest.
+  if (text.ends_with('\r')) input.refuse("its line ends were converted; copy it again as binary");
   NpyHeader header = read_dictionary({text, major == 3 ? Encoding::utf8 : Encoding::latin1, input});
   try {
     check_shape(input.operation(), header.shape, header.element.type);
@@ -111,12 +113,17 @@ std::string encode_npy_header(std::string_view operation, DType type, const Shap
   std::string text = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}",
                                  describe_npy_type(type), shape);
   if (!shape.empty()) text.append(growth_digits - fmt::formatted_size("{}", shape[0]), ' ');
-  // Only version 3.0 is UTF-8, and its length takes four bytes.
+  // Only version 3.0 is UTF-8, and only in 1.0 does the length take two bytes and not four.
   const bool is_ascii = std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
   std::string preamble(signature);
-  preamble += {is_ascii ? '\1' : '\3', '\0'};
-  const std::size_t length_bytes = is_ascii ? 2 : 4;
-  text.append(alignment - (preamble.size() + length_bytes + text.size() + 1) % alignment, ' ');
+  const auto padding = [&](std::size_t length_bytes) {
+    return alignment - (signature.size() + 2 + length_bytes + text.size() + 1) % alignment;
+  };
+  const bool is_short = text.size() + padding(2) + 1 <= UINT16_MAX;
+  const char major = is_ascii ? (is_short ? '\1' : '\2') : '\3';
+  preamble += {major, '\0'};
+  const std::size_t length_bytes = major == 1 ? 2 : 4;
+  text.append(padding(length_bytes), ' ');
   text += '\n';
   if (std::ssize(text) > longest_header) {
     fail<TypeError>("{}: the fields of {} need a header of {} bytes, and the most is {}", operation,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <set>
 
 #include "core/format.hpp"
 #include "core/layout.hpp"
@@ -13,6 +14,7 @@ namespace kiln::io {
 namespace {
 
 constexpr int deepest_nesting = 32;
+constexpr std::size_t most_records = 256;
 constexpr std::int64_t largest_element = std::numeric_limits<int>::max();
 
 /// NumPy's kind and size, such as "f4".
@@ -47,22 +49,48 @@ int raw_size(std::string_view code) {
   return is_whole ? std::max(size, 0) : 0;
 }
 
-NpyType read_code(LiteralReader& reader) {
-  const std::string description = reader.read_string();
-  const std::string code = description.substr(description.find_first_of("<>|=") == 0);
+std::string_view without_order(std::string_view description) {
+  return description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
+}
+
+/// The records of one header. The process keeps them for ever, so a file may bring only so many.
+class Records {
+ public:
+  explicit Records(const Input& input) : input_(input) {}
+
+  DType add(Record record) {
+    DType type{};
+    try {
+      type = register_record(std::move(record));
+    } catch (const TypeError&) {
+      input_.refuse("this process has read as many types of struct from files as it can keep");
+    }
+    types_.insert(type);
+    if (types_.size() > most_records)
+      input_.refuse(fmt::format("its elements have over {} types of struct", most_records));
+    return type;
+  }
+
+ private:
+  const Input& input_;
+  std::set<DType> types_;
+};
+
+NpyType type_of_code(const std::string& description, const Input& input, Records& records) {
+  const std::string_view code = without_order(description);
   for (int index = 0; index < detail::dtype_count; ++index) {
     const auto type = static_cast<DType>(index);
     if (type != DType::bfloat16 && type_code(type) == code)
       return {type, description.starts_with('>') && itemsize(type) > 1};
   }
   if (const int size = raw_size(code); size > 0) {
-    return {register_record(
+    return {records.add(
         {fmt::format("bytes({})", size), Form::stored, size, alignment_within(size, 8)})};
   }
-  reader.input().refuse(fmt::format(
+  input.refuse(fmt::format(
       "it holds {} ({:?}); convert them to bool, or to integers, floats or complex numbers with "
       "parts of up to 64 bits",
-      describe_unsupported(code), description));
+      describe_unsupported(code), description.substr(0, 40)));
 }
 
 /// A name, or a title and a name.
@@ -85,16 +113,17 @@ std::string name_of(const std::vector<Field>& fields) {
 
 class StructReader {
  public:
-  StructReader(LiteralReader& reader, int depth) : reader_(reader), depth_(depth) {}
+  StructReader(LiteralReader& reader, Records& records, int depth)
+      : reader_(reader), records_(records), depth_(depth) {}
 
   /// Follows the opening bracket.
   NpyType read() && {
-    if (depth_ == deepest_nesting) refuse(fmt::format("nest over {} deep", deepest_nesting));
+    check_depth(depth_);
     reader_.read_items("]", [&] { read_field(); });
     if (record_.size == 0) refuse("have no bytes");
     record_.name = name_of(record_.fields);
     record_.alignment = alignment_within(record_.size, record_.alignment);
-    return {register_record(std::move(record_)), false, std::move(orders_)};
+    return {records_.add(std::move(record_)), false, std::move(orders_)};
   }
 
  private:
@@ -102,24 +131,49 @@ class StructReader {
     reader_.expect("(");
     Field field{.name = read_name(reader_), .offset = record_.size};
     reader_.expect(",");
-    NpyType item =
-        reader_.accept("[") ? StructReader(reader_, depth_ + 1).read() : read_code(reader_);
+    NpyType item = read_type_and_shape(field, depth_ + 1);
     field.type = item.type;
-    if (!reader_.accept(",")) {
-      reader_.expect(")");
-    } else {
-      reader_.read_items(")", [&] { field.shape = reader_.read_shape(); });
-    }
     grow_by(field);
-    if (field.name.empty()) {
-      if (is_record(field.type) && record_of(field.type).fields.empty()) return;  // Padding.
-      refuse("have a field without a name");
-    }
-    if (std::ranges::count(record_.fields, field.name, &Field::name) != 0)
-      refuse(fmt::format("repeat the field {:?}", field.name));
+    if (field.name.empty()) return;  // Padding.
+    if (!names_.insert(field.name).second) refuse(fmt::format("repeat the field {:?}", field.name));
     record_.alignment = std::max(record_.alignment, alignment_of(field.type));
     record_.fields.push_back(std::move(field));
     orders_.push_back(std::move(item));
+  }
+
+  /// Up to the closing parenthesis. The extents go before those that the field has already.
+  NpyType read_type_and_shape(Field& field, int depth) {
+    check_depth(depth - 1);
+    // An array of arrays is a type and a shape within another pair.
+    NpyType item =
+        reader_.accept("(") ? read_type_and_shape(field, depth + 1) : read_type(field, depth);
+    Shape shape;
+    if (reader_.accept(",")) {
+      reader_.read_items(")", [&] { shape = reader_.read_shape(); });
+    } else {
+      reader_.expect(")");
+    }
+    if (shape.size() + field.shape.size() > max_rank)
+      refuse(fmt::format("have a field of more than {} axes", max_rank));
+    for (const std::int64_t extent : field.shape) shape.push_back(extent);
+    field.shape = std::move(shape);
+    return item;
+  }
+
+  /// Padding is taken for an array of bytes, so that it needs no type of its own.
+  NpyType read_type(Field& field, int depth) {
+    if (!field.name.empty()) {
+      if (reader_.accept("[")) return StructReader(reader_, records_, depth).read();
+      return type_of_code(reader_.read_string(), reader_.input(), records_);
+    }
+    const int padding = reader_.accept("[") ? 0 : raw_size(without_order(reader_.read_string()));
+    if (padding == 0) refuse("have a field without a name");
+    field.shape = {padding};
+    return {DType::uint8};
+  }
+
+  void check_depth(int depth) const {
+    if (depth >= deepest_nesting) refuse(fmt::format("nest over {} deep", deepest_nesting));
   }
 
   void grow_by(const Field& field) {
@@ -138,7 +192,9 @@ class StructReader {
   }
 
   LiteralReader& reader_;
+  Records& records_;
   int depth_;
+  std::set<std::string> names_;
   Record record_{.form = Form::stored};
   std::vector<NpyType> orders_;
 };
@@ -146,7 +202,9 @@ class StructReader {
 }  // namespace
 
 NpyType read_npy_type(LiteralReader& reader) {
-  return reader.accept("[") ? StructReader(reader, 0).read() : read_code(reader);
+  Records records(reader.input());
+  if (reader.accept("[")) return StructReader(reader, records, 0).read();
+  return type_of_code(reader.read_string(), reader.input(), records);
 }
 
 void check_npy_type(std::string_view operation, DType type) {

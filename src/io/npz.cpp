@@ -1,6 +1,7 @@
 // Saves and loads arrays as the members of .npz archives.
 #include "kiln/npz.hpp"
 
+#include <memory>
 #include <set>
 
 #include "core/format.hpp"
@@ -59,8 +60,11 @@ void save_all(const std::filesystem::path& path, const Arrays& arrays, Compressi
                        name.substr(0, 80), longest_name);
     }
     if (!names.insert(name).second) fail<ValueError>("save_npz: the name {:?} is repeated", name);
-    members.push_back({name + std::string(suffix), io::npy_header_of("save_npz", array),
-                       array.nbytes(), [&array] { return io::npy_data_of("save_npz", array); }});
+    const auto open = [&array] {
+      return [data = std::make_shared<io::NpyData>("save_npz", array)] { return data->next(); };
+    };
+    members.push_back(
+        {name + std::string(suffix), io::npy_header_of("save_npz", array), array.nbytes(), open});
   }
   io::write_zip("save_npz", path, members, compression == Compression::deflate);
 }

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstring>
 #include <exception>
-#include <limits>
 
 #include "core/format.hpp"
 #include "io/file.hpp"
@@ -26,16 +25,31 @@ std::string describe_error(int code) {
 class MemberInput final : public Input {
  public:
   MemberInput(std::string_view operation, std::string name, zip_t* archive, std::size_t position)
-      : Input(operation, std::move(name)), file_(zip_fopen_index(archive, position, 0)) {
+      : Input(operation, std::move(name)) {
+    // Deflate spends at least two bits on a run of 258 bytes.
+    constexpr zip_uint64_t best_ratio = 1032;
     zip_stat_t facts;
-    if (!file_ || zip_stat_index(archive, position, 0, &facts) != 0) refuse(zip_strerror(archive));
-    constexpr zip_uint64_t largest = std::numeric_limits<std::int64_t>::max();
-    set_size(static_cast<std::int64_t>(std::min(facts.size, largest)));
+    if (zip_stat_index(archive, position, 0, &facts) != 0) refuse(zip_strerror(archive));
+    if (facts.encryption_method != ZIP_EM_NONE) refuse("it is encrypted; unpack it first");
+    const bool is_stored = facts.comp_method == ZIP_CM_STORE;
+    if (!is_stored && facts.comp_method != ZIP_CM_DEFLATE) {
+      refuse(fmt::format("it is compressed by method {}, which is not deflate; unpack it first",
+                         facts.comp_method));
+    }
+    if (is_stored ? facts.size != facts.comp_size : facts.size / best_ratio > facts.comp_size) {
+      refuse(fmt::format("it is corrupt: the directory claims that its {} bytes unpack to {}",
+                         facts.comp_size, facts.size));
+    }
+    file_.reset(zip_fopen_index(archive, position, 0));
+    if (!file_) refuse(zip_strerror(archive));
+    set_size(static_cast<std::int64_t>(facts.size), /*is_proven=*/is_stored);
   }
 
-  /// libzip compares the checksum when it reaches the end.
+  /// libzip compares the checksum when it reaches the end, which a few bytes could put far away.
   void finish() {
-    while (!read_at_most(4096).empty()) continue;
+    constexpr std::int64_t most_unused = 4096;
+    if (std::ssize(read_at_most(most_unused + 1)) > most_unused)
+      refuse("it is corrupt: it goes on after its array");
   }
 
  private:
@@ -82,8 +96,8 @@ class MemberSource {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
       case ZIP_SOURCE_STAT: return describe(*static_cast<zip_stat_t*>(data));
       case ZIP_SOURCE_OPEN:
-        body_ = member_->make_body();
-        unread_ = {std::as_bytes(std::span(member_->header)), body_.bytes()};
+        body_ = member_->open_body();
+        unread_ = std::as_bytes(std::span(member_->header));
         return 0;
       case ZIP_SOURCE_READ: return read({static_cast<std::byte*>(data), size});
       case ZIP_SOURCE_CLOSE:
@@ -105,17 +119,17 @@ class MemberSource {
   }
 
   zip_int64_t read(std::span<std::byte> destination) {
-    std::span<const std::byte>& next = unread_[unread_[0].empty() ? 1 : 0];
-    const std::size_t count = std::min(next.size(), destination.size());
-    std::copy_n(next.data(), count, destination.data());
-    next = next.subspan(count);
+    if (unread_.empty()) unread_ = body_();
+    const std::size_t count = std::min(unread_.size(), destination.size());
+    std::copy_n(unread_.data(), count, destination.data());
+    unread_ = unread_.subspan(count);
     return static_cast<zip_int64_t>(count);
   }
 
   const ZipMember* member_;
   std::exception_ptr* failure_;
-  Staging body_;
-  std::array<std::span<const std::byte>, 2> unread_;
+  NextPart body_;
+  std::span<const std::byte> unread_;
 };
 
 bool add_member(zip_t* archive, const std::string& name, MemberSource& source, bool deflate) {
@@ -140,6 +154,7 @@ void ZipDiscarder::operator()(zip* archive) const { zip_discard(archive); }
 ZipReader::ZipReader(std::string_view operation, const std::filesystem::path& path)
     : operation_(operation), path_(path.string()) {
   InputFile file(operation, path);
+  auto unclaimed = static_cast<zip_uint64_t>(file.remaining().value_or(0));
   const std::string start = file.read_at_most(6);
   if (start.empty()) file.refuse("it is empty");
   if (start == "\x93NUMPY") file.refuse("it is a .npy file; use load");
@@ -150,9 +165,14 @@ ZipReader::ZipReader(std::string_view operation, const std::filesystem::path& pa
   if (!archive_) file.refuse(describe_error(code));
   names_.resize(zip_get_num_entries(archive_.get(), 0));
   for (std::size_t position = 0; position < names_.size(); ++position) {
-    const char* const name = zip_get_name(archive_.get(), position, ZIP_FL_ENC_GUESS);
-    if (name == nullptr) file.refuse(zip_strerror(archive_.get()));
-    names_[position] = name;
+    zip_stat_t facts;
+    if (zip_stat_index(archive_.get(), position, ZIP_FL_ENC_GUESS, &facts) != 0)
+      file.refuse(zip_strerror(archive_.get()));
+    // Members that share their bytes could unpack to any amount.
+    if (facts.comp_size > unclaimed)
+      file.refuse("it is corrupt: its directory claims more bytes than the file has");
+    unclaimed -= facts.comp_size;
+    names_[position] = facts.name;
   }
 }
 

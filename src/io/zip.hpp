@@ -38,12 +38,15 @@ class ZipReader {
   std::vector<std::string> names_;
 };
 
-/// A file for an archive. Its body is made when its turn comes, so only one is held at a time.
+/// Gives the next bytes, which last until it is called again; none at the end.
+using NextPart = std::function<std::span<const std::byte>()>;
+
+/// A file for an archive. Its body is opened when its turn comes, so only one is held at a time.
 struct ZipMember {
   std::string name;
   std::string header;
   std::int64_t body_size = 0;
-  std::function<Staging()> make_body;
+  std::function<NextPart()> open_body;
 };
 
 /// Replaces the file as `OutputFile` does. Equal members give equal bytes.

@@ -91,6 +91,16 @@ TEST_P(Npy, SavesALazyViewInRowMajorOrder) {
             int16_matrix());
 }
 
+TEST_P(Npy, ALargeArrayPassesInParts) {
+  std::vector<std::uint16_t> values(2'200'001);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = i % 65'521;
+  const std::string file = saved(from_host(values)(slice(1, {})));
+  values.erase(values.begin());
+  EXPECT_TRUE(file.substr(128) ==
+              std::string_view(reinterpret_cast<const char*>(values.data()), 2 * values.size()));
+  EXPECT_TRUE(load<std::uint16_t>(path).to_vector() == values);
+}
+
 TEST_P(Npy, LoadsNumPysBytes) {
   EXPECT_THAT(load_bytes(int16_matrix()), IsArray<std::int16_t>({2, 3}, {1, -2, 3, 4, 5, 258}));
   EXPECT_THAT(load_bytes(float32_scalar()), IsArray<float>({}, {1.5}));

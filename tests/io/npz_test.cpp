@@ -26,7 +26,8 @@ class Archive {
     std::vector<io::ZipMember> members;
     members.reserve(files.size());
     for (const auto& [name, bytes] : files)
-      members.push_back({name, bytes, 0, [] { return io::Staging(); }});
+      members.push_back(
+          {name, bytes, 0, [] { return [] { return std::span<const std::byte>(); }; }});
     io::write_zip("test", path, members, true);
   }
 
