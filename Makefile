@@ -56,7 +56,7 @@ test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehavi
 	@$(call build,sanitize,kiln_tests)
 	@ctest --preset sanitize
 
-fuzz: ## Fuzz the .npy and .npz readers under the sanitizers, for FUZZ_SECONDS=600 in all
+fuzz: ## Fuzz the .npy and .npz readers under the sanitizers, for FUZZ_SECONDS=600 of processor time
 	@scripts/deps.sh build fuzz
 	@cmake -S tests/fuzz -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 --log-level=NOTICE >/dev/null
 	@cmake --build build/fuzz --parallel $(JOBS)

@@ -1,12 +1,17 @@
-"""Seeds the fuzzers in a build folder, and runs each for a share of the time."""
+"""Seeds the fuzzers in a build folder, and runs them in turns for some processor time."""
 
 import argparse
+import itertools
+import resource
 import struct
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+RUNS = 100_000
+FLAGS = [f"-runs={RUNS}", "-dict=words", "-malloc_limit_mb=64", "-timeout=120"]
+FLAGS += ["-verbosity=0", "-print_funcs=0"]
 TYPES = [
     "'|b1'",
     "'>c8'",
@@ -45,24 +50,25 @@ def write_seeds(folder: Path) -> None:
     (folder / "words").write_text("".join(lines))
 
 
+def seconds_used() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("seconds", type=int)
     options = parser.parse_args()
     write_seeds(options.folder)
-    # A process keeps every struct type that it reads, so fresh ones take turns.
-    flags = "-fork=1 -ignore_timeouts=0 -ignore_ooms=0 -timeout=60 -malloc_limit_mb=64 -dict=words"
-    for name in ("npy", "npz"):
-        command = [
-            f"./fuzz_{name}",
-            *flags.split(),
-            f"-max_total_time={options.seconds // 2}",
-            name,
-        ]
-        if subprocess.run(command, cwd=options.folder, check=False).returncode != 0:
+    # A process keeps every type of struct that it reads, so fresh ones take turns.
+    for name in itertools.cycle(("npy", "npz")):
+        if seconds_used() >= options.seconds:
+            break
+        if subprocess.run([f"./fuzz_{name}", *FLAGS, name], cwd=options.folder).returncode != 0:
             print(f"fuzz: the input that failed is in {options.folder}", file=sys.stderr)
             return 1
+        print(f"fuzz: {RUNS} more {name} files; {seconds_used():.0f} s so far", flush=True)
     return 0
 
 
