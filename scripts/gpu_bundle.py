@@ -16,6 +16,7 @@ SIZE_LIMIT = 50 << 20
 SUITES = (
     "algorithms",
     "backends",
+    "concurrency",
     "examples",
     "fft",
     "graph",
@@ -25,6 +26,7 @@ SUITES = (
     "linalg",
     "memory",
     "ops",
+    "random",
     "records",
     "sampling",
     "schedule",

@@ -14,6 +14,7 @@ using ::testing::HasSubstr;
 KILN_DEVICE_SUITE(Fork);
 
 TEST_P(Fork, AChildCanUseTheCpuAndDropItsArraysAndExit) {
+  const Device cpu = device("cpu");
   auto ready = from_host(std::vector<int64_t>{1, 2, 3});
   auto lazy = ready * 2;
   std::optional<Stream> stream(default_device());
@@ -31,7 +32,7 @@ TEST_P(Fork, AChildCanUseTheCpuAndDropItsArraysAndExit) {
       lazy.release();
       stream.reset();
       default_device().pool().trim();
-      const DeviceScope scope(device("cpu"));
+      const DeviceScope scope(cpu);
       return use_everything(round) ? outcome : "a wrong answer on the CPU";
     };
     EXPECT_THAT(in_child(in_the_child, /*exits=*/true), HasSubstr(on_cpu() ? "12" : "forked"));
