@@ -152,15 +152,15 @@ def translate(arguments: list[Node], results: list[Node], shares: bool) -> tuple
     stored = choose_stored(nodes, results, shares)
     if not any(node.fused for node in nodes):
         raise CannotExpressError("it has no operation that numexpr has")
-    steps = [
-        (node, *(fuse(node, stored) if node.fused else (node.function, node.operands)))
+    steps: list[tuple[Node, tuple[Step, Any]]] = [
+        (node, fuse(node, stored) if node.fused else (node.function, node.operands))
         for node in nodes
         if node.function and id(node) in stored
     ]
 
     def run(*given: Array) -> Arrays:
         values = dict(zip(map(id, arguments), given, strict=True))
-        for node, function, operands in steps:
+        for node, (function, operands) in steps:
             values[id(node)] = function(*replace_nodes(operands, lambda each: values[id(each)]))
         return tuple(values[id(node)] for node in results)
 
