@@ -20,11 +20,12 @@ PIP_INSTALL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-
 
 configure = cmake --preset $(1) $(2) --log-level=NOTICE >/dev/null
 build = $(call configure,$(1),$(3)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
-# PyTorch is gigabytes, so what only the tests import is installed while the compiler works.
+# PyTorch is gigabytes, so what the build does not need is installed while the compiler works.
 build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pip' INT TERM; \
 	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
-.PHONY: help deps demo test test-long test-sanitize fuzz bench gpu-bundle gpu-check lint format clean
+.PHONY: help deps demo test test-long test-sanitize fuzz bench bench-cpp gpu-bundle gpu-check \
+	lint format clean
 .NOTPARALLEL:
 
 help: ## List these commands
@@ -62,7 +63,12 @@ fuzz: ## Fuzz the .npy and .npz readers under the sanitizers, for FUZZ_SECONDS=6
 	@cmake --build build/fuzz --parallel $(JOBS)
 	$(PYTHON) tests/fuzz/run.py build/fuzz $(FUZZ_SECONDS)
 
-bench: $(VENV)/installed ## Race kiln against loops, Eigen, NumPy and the libraries; ARGS=--help lists the options
+bench: $(VENV)/installed ## Race kiln against NumPy, numexpr, JAX and PyTorch; ARGS=--help lists the options
+	@scripts/deps.sh build
+	@$(call build_and_install,kiln_python,bench/requirements.txt)
+	PYTHONPATH=bench:$(RELEASE)/python $(VENV)/bin/python -m race $(ARGS)
+
+bench-cpp: $(VENV)/installed ## Race the C++ against hand-fused loops, Eigen and the libraries; likewise
 	@scripts/deps.sh build bench
 	@$(call build,release,kiln_bench)
 	KILN_BENCH_PYTHON=$(VENV)/bin/python $(RELEASE)/bin/kiln_bench $(ARGS)
