@@ -47,6 +47,8 @@ def time_first_call(racer: str, workload: Workload) -> tuple[float, float]:
     library: Any = RACERS[racer].load()
     start = time.perf_counter()
     uploaded = tuple(map(library.upload, arguments))
+    if racer == "jax":
+        library.load_compiler()
     loading = time.perf_counter() - start
     if racer == "jax":
         return loading, seconds_of(lambda: library.compile_step(workload, uploaded))

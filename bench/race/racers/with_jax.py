@@ -44,6 +44,11 @@ def ways_to_run(workload: Workload, arguments: Arrays) -> dict[str, Call]:
     return {name: waiting(function, arguments) for name, function in ways.items()}
 
 
+def load_compiler() -> None:
+    """Much of it is set up on first use."""
+    jax.jit(jnp.negative).lower(1.0).compile()
+
+
 def compile_step(workload: Workload, arguments: Arrays) -> None:
     """The least that JAX must compile to run the workload."""
     jax.jit(partial(workload.compute, jnp)).lower(*arguments).compile()
