@@ -32,7 +32,7 @@ help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build bench test python fuzz format lint
+	@scripts/deps.sh build bench test sanitize python fuzz format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -52,10 +52,12 @@ test-long: $(VENV)/installed ## Run the exhaustive sweeps
 	@$(call build_and_install,kiln_long_tests kiln_python,tests/python/requirements-long.txt)
 	@ctest --preset long
 
-test-sanitize: ## Run the CPU's tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	@scripts/deps.sh build test
-	@$(call build,sanitize,kiln_tests)
+test-sanitize: ## Run part of the suite under the sanitizers for addresses, undefined behaviour and threads
+	@scripts/deps.sh build test sanitize
+	@$(call build,sanitize,kiln_sanitized_tests)
 	@ctest --preset sanitize
+	@$(call build,sanitize-threads,kiln_sanitized_tests)
+	@ctest --preset sanitize-threads
 
 fuzz: ## Fuzz the .npy and .npz readers under the sanitizers, for FUZZ_SECONDS=600 of processor time
 	@scripts/deps.sh build fuzz

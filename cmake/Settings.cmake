@@ -27,7 +27,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 
 if(KILN_SANITIZE)
-  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Checks of dynamic types are slow to compile, and misfire across modules with hidden symbols.
+  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      -fno-sanitize=vptr)
   add_link_options(-fsanitize=${KILN_SANITIZE})
 endif()
 

@@ -9,11 +9,12 @@ packages_of() {
       libopenblas-dev liblapacke-dev libfftw3-dev libclblast-dev libvkfft-dev ;;
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
+    sanitize) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     python) echo python3-dev python3-venv ;;
     fuzz) echo clang-19 libclang-rt-19-dev python3 ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-22 ;;
-    *) echo "deps: there is no group '$1'; choose among build, bench, test, python, fuzz, format, lint" >&2
+    *) echo "deps: there is no group '$1'; choose among build, bench, test, sanitize, python, fuzz, format, lint" >&2
       exit 2 ;;
   esac
 }

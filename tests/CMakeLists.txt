@@ -7,6 +7,11 @@ if(NOT TARGET GTest::gmock_main)
   return()
 endif()
 
+if(KILN_SANITIZE)
+  # The others are slow to compile, and only a GPU would load them.
+  list(FILTER kiln_modules INCLUDE REGEX "cpu|opencl|openblas|fftw")
+endif()
+
 set(devices cpu opencl:0)
 add_subdirectory(cuda_simulator)
 if(TARGET kiln_simulator)
@@ -116,6 +121,7 @@ endif()
 
 include(OpenCl.cmake)
 include(Programs.cmake)
+include(Sanitizers.cmake)
 if(KILN_BUILD_PYTHON)
   include(python/Tests.cmake)
 endif()
