@@ -9,6 +9,9 @@ include(cmake/Library.cmake)
 include(cmake/Module.cmake)
 add_subdirectory(src/backends)
 add_subdirectory(src/libraries)
+if(KILN_BUILD_DIST)
+  add_subdirectory(dist)
+endif()
 include(cmake/Install.cmake)
 
 # A backend whose dependencies are absent has no target. Whatever uses the library needs the rest.

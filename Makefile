@@ -11,7 +11,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 RELEASE := build/release
 VENV := build/venv
 BUNDLE ?= build/gpu-bundle.tar.gz
-CXX_FILES = $(shell find include src tests tools examples bench python -name '*.[ch]pp')
+CXX_FILES = $(shell find include src dist tests tools examples bench python -name '*.[ch]pp')
 PYTHON_FOLDERS := python scripts tests bench
 # The package is checked where the build has put its source beside the generated stubs.
 TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz bench
@@ -24,7 +24,7 @@ build = $(call configure,$(1),$(3)) && cmake --build --preset $(1) --parallel $(
 build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pip' INT TERM; \
 	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
-.PHONY: help deps demo test test-long test-sanitize fuzz bench bench-cpp gpu-bundle gpu-check \
+.PHONY: help deps demo test test-long test-sanitize fuzz bench bench-cpp bench-mpi gpu-bundle gpu-check \
 	lint format clean
 .NOTPARALLEL:
 
@@ -32,7 +32,7 @@ help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build bench test sanitize python fuzz format lint
+	@scripts/deps.sh build mpi bench test sanitize python fuzz format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -43,12 +43,12 @@ endif
 	$(RELEASE)/examples/kmeans "$(or $(FILE),$(RELEASE)/examples/blobs.npy)" "$(K)"
 
 test: $(VENV)/installed ## Run the test suite on every device
-	@scripts/deps.sh build bench test
+	@scripts/deps.sh build mpi bench test
 	@$(call build_and_install,all,tests/python/requirements.txt)
 	@ctest --preset release
 
 test-long: $(VENV)/installed ## Run the exhaustive sweeps
-	@scripts/deps.sh build test
+	@scripts/deps.sh build mpi test
 	@$(call build_and_install,kiln_long_tests kiln_python,tests/python/requirements-long.txt)
 	@ctest --preset long
 
@@ -75,6 +75,11 @@ bench-cpp: $(VENV)/installed ## Race the C++ against hand-fused loops, Eigen and
 	@$(call build,release,kiln_bench)
 	KILN_BENCH_PYTHON=$(VENV)/bin/python $(RELEASE)/bin/kiln_bench $(ARGS)
 
+bench-mpi: ## Race two ranks against one, and the heat example against hand-written MPI
+	@scripts/deps.sh build mpi
+	@$(call build,release,kiln_bench_mpi)
+	KILN_DEVICE=cpu KILN_THREADS=1 mpirun --allow-run-as-root -n 2 $(RELEASE)/bin/kiln_bench_mpi $(ARGS)
+
 gpu-bundle: ## Pack what gpu-check runs, for a machine that cannot build kiln
 	@scripts/deps.sh build test
 	@$(call build,release,kiln_tests kiln_command kiln_measure)
@@ -88,7 +93,7 @@ gpu-check: ## Test and measure cuda:0 from that bundle, which is built if absent
 		python3 -m gpu_check --report "$${OUT:-build}/gpu-report.md" $(ARGS)
 
 lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the C++
-	@scripts/deps.sh build bench test format lint
+	@scripts/deps.sh build mpi bench test format lint
 	@echo clang-format-19 --dry-run && clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff format --check $(PYTHON_FOLDERS)

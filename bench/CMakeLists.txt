@@ -3,6 +3,10 @@
 add_executable(kiln_measure measure.cpp)
 target_link_libraries(kiln_measure PRIVATE kiln::kiln fmt::fmt)
 
+if(TARGET kiln_dist)
+  add_subdirectory(dist)
+endif()
+
 find_package(CLI11 CONFIG QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)

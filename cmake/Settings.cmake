@@ -1,10 +1,15 @@
 # The options, and the compiler settings that every target shares.
 
+include(CMakeDependentOption)
+
 option(KILN_BUILD_TOOLS "Build the kiln command, if CLI11 is found" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_TESTS "Build the tests, if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_BENCH "Build the benchmark, if Eigen and OpenMP are found"
        ${PROJECT_IS_TOP_LEVEL})
+# A wheel has no use for it.
+cmake_dependent_option(KILN_BUILD_DIST "Build kiln::dist, if MPI is found" ${PROJECT_IS_TOP_LEVEL}
+                       "NOT SKBUILD" OFF)
 option(KILN_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KILN_CCACHE "Compile through ccache, if it is found" OFF)
 option(KILN_LTO "Optimise the shared library across files (GCC only)" OFF)

@@ -33,7 +33,7 @@ MODULE_INTERFACES = (
     "runtime/library.hpp",
     "runtime/linear_algebra.hpp",
 )
-CLIENTS = ("tools", "examples", "bench", "python")
+CLIENTS = ("tools", "examples", "bench", "python", "dist")
 # Their own code meets kiln's, or races it, so they may use any library.
 FREE_CLIENTS = ("examples", "bench")
 # The only folders that may include each dependency's headers.
@@ -42,6 +42,7 @@ DEPENDENCIES = {
     "sleef": ("src/backends/cpu",),
     "CL/": ("src/backends/opencl", "src/libraries"),
     "cuda": ("src/backends/cuda", "src/libraries"),
+    "mpi": ("dist", "include/kiln/dist"),
     "nvrtc": ("src/backends/cuda",),
 } | dict.fromkeys(
     ("cblas", "lapack", "clblast", "cublas", "cusolver", "fftw", "vkFFT", "cufft"),
@@ -83,7 +84,9 @@ def library_fault(file: Path, header: str) -> str | None:
     if file.parts[0] in FREE_CLIENTS:
         return None
     for prefix, folders in DEPENDENCIES.items():
-        if header.startswith(prefix) and not any(map(file.is_relative_to, folders)):
+        if header.startswith(prefix):
+            if any(map(file.is_relative_to, folders)):
+                return None
             return f"only {' and '.join(folders)} may use that library"
     if file.parts[0] == "include" and not re.fullmatch(r"[a-z_]+", header):
         return "public headers may use no library but the standard one"
@@ -110,10 +113,16 @@ def source_fault(root: Path, file: Path, target: Path) -> str | None:
     return None
 
 
+def is_distributed(file: Path) -> bool:
+    return file.with_suffix("").is_relative_to("include/kiln/dist")
+
+
 def include_fault(root: Path, file: Path, header: str) -> str | None:
     target = resolve(root, file, header)
     if target is None:
         return library_fault(file, header)
+    if is_distributed(target) and file.parts[0] in ("src", "include") and not is_distributed(file):
+        return "the core may not depend on MPI"
     if file.parts[0] == "src":
         return source_fault(root, file, target)
     if target.parts[0] == file.parts[0]:

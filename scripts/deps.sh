@@ -7,6 +7,7 @@ packages_of() {
     build) echo g++ cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev \
       llvm-19-dev libsleef-dev ocl-icd-opencl-dev libzip-dev libstb-dev \
       libopenblas-dev liblapacke-dev libfftw3-dev libclblast-dev libvkfft-dev ;;
+    mpi) echo libopenmpi-dev openmpi-bin ;;
     bench) echo libeigen3-dev ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     sanitize) echo clang-19 libclang-rt-19-dev llvm-19 ;;
@@ -14,7 +15,7 @@ packages_of() {
     fuzz) echo clang-19 libclang-rt-19-dev python3 ;;
     format) echo clang-format-19 ;;
     lint) echo clang-tidy-22 ;;
-    *) echo "deps: there is no group '$1'; choose among build, bench, test, sanitize, python, fuzz, format, lint" >&2
+    *) echo "deps: there is no group '$1'; choose among build, mpi, bench, test, sanitize, python, fuzz, format, lint" >&2
       exit 2 ;;
   esac
 }

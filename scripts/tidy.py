@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("src", "tests", "tools", "examples", "bench", "python")
+FOLDERS = ("src", "dist", "tests", "tools", "examples", "bench", "python")
 MOST_FILES_PER_UNIT = 16
 COMPILER_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 

@@ -12,6 +12,9 @@ if(KILN_SANITIZE)
   list(FILTER kiln_modules INCLUDE REGEX "cpu|opencl|openblas|fftw")
 endif()
 
+set(KILN_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "A folder with digits.npy; the tests that read it are skipped without it")
+
 set(devices cpu opencl:0)
 add_subdirectory(cuda_simulator)
 if(TARGET kiln_simulator)
@@ -71,6 +74,11 @@ add_custom_target(kiln_long_tests)
 file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
+# These run under mpirun, by rules of their own.
+list(REMOVE_ITEM folders dist)
+if(TARGET kiln_dist)
+  add_subdirectory(dist)
+endif()
 if(NOT TARGET kiln_simulator)
   list(REMOVE_ITEM folders cuda_simulator)
 endif()

@@ -1,8 +1,5 @@
 # Tests of whole programs: the examples, the command, the benchmark, the package and the scripts.
 
-set(KILN_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
-    "A folder with digits.npy; the tests that read it are skipped without it")
-
 if(TARGET kmeans)
   add_dependencies(kiln_examples_tests kmeans)
   # Relative, so that the two can be moved together.
@@ -37,6 +34,7 @@ endif()
 
 kiln_add_test(package programs ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
   -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+  -DHAS_DIST=$<TARGET_EXISTS:kiln_dist>
   -DHAS_COMMAND=$<TARGET_EXISTS:kiln_command> -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
 # The test builds this itself; the target tells editors and clang-tidy its flags.
 add_library(kiln_consumer OBJECT EXCLUDE_FROM_ALL package/consumer.cpp)

@@ -1,0 +1,25 @@
+# What find_package(kiln) reads. The core's dependencies are all private. The one component, dist,
+# needs MPI, which is looked for only if that is asked for.
+
+include(${CMAKE_CURRENT_LIST_DIR}/kilnTargets.cmake)
+
+foreach(kiln_component IN LISTS kiln_FIND_COMPONENTS)
+  set(kiln_${kiln_component}_FOUND FALSE)
+  if(NOT kiln_component STREQUAL "dist")
+    set(kiln_reason "kiln has no component ${kiln_component}; its only one is dist")
+  elseif(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/kilnDistTargets.cmake)
+    set(kiln_reason "this kiln was built without MPI, so it lacks the component dist")
+  else()
+    set(kiln_reason "the component dist needs MPI, which was not found")
+    find_package(MPI 3.1 QUIET COMPONENTS CXX)
+    if(MPI_CXX_FOUND)
+      include(${CMAKE_CURRENT_LIST_DIR}/kilnDistTargets.cmake)
+      set(kiln_dist_FOUND TRUE)
+    endif()
+  endif()
+  if(NOT kiln_${kiln_component}_FOUND AND kiln_FIND_REQUIRED_${kiln_component})
+    set(kiln_FOUND FALSE)
+    set(kiln_NOT_FOUND_MESSAGE "${kiln_reason}")
+  endif()
+endforeach()
+unset(kiln_reason)

@@ -1,0 +1,86 @@
+// Functions whose elements depend on their neighbours, which other ranks may hold.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "kiln/dist/array.hpp"
+
+namespace kiln::dist {
+
+/// How far a function reaches along the split axis, in both directions.
+struct Halo {
+  /// It may exceed the neighbours' blocks, and even the whole axis.
+  std::int64_t width = 1;
+  /// Whether the ends of the axis are each other's neighbours. If not, a halo stops there.
+  bool periodic = false;
+};
+
+namespace support {
+
+using Blocks = std::vector<kiln::AnyArray>;
+using BlockFunction = std::function<Blocks(std::span<const kiln::AnyArray>)>;
+
+KILN_API std::vector<AnyArray> stencil(const BlockFunction& function,
+                                       std::span<const AnyArray> operands, const Halo& halo);
+KILN_API kiln::AnyArray with_halo(const AnyArray& x, const Halo& halo);
+
+template <class Result>
+struct Results {
+  static Blocks untyped(Result result) {
+    Blocks blocks;
+    blocks.emplace_back(std::move(result));
+    return blocks;
+  }
+  static auto typed(std::vector<AnyArray> arrays) {
+    return support::typed<Spread<Result>>(std::move(arrays.front()));
+  }
+};
+
+template <template <class...> class Tuple, Plain... Parts>
+struct Results<Tuple<Parts...>> {
+  static Blocks untyped(const Tuple<Parts...>& result) {
+    return std::apply([](const Parts&... parts) { return Blocks{parts...}; }, result);
+  }
+  static auto typed(std::vector<AnyArray> arrays) {
+    auto next = arrays.begin();
+    return Tuple<Spread<Parts>...>{support::typed<Spread<Parts>>(std::move(*next++))...};
+  }
+};
+
+}  // namespace support
+
+/// Collective. Gives what `function(whole arrays...)` would, split as they are, and computes the
+/// interior of each block while the halos travel.
+///
+/// The function takes plain arrays, and returns one, or a tuple or pair of them, with their extent
+/// along the split axis. It is called several times, on different ranges of that axis, and what it
+/// gives within the halo's width of a range's inner ends is dropped. So it may roll, pad or slice,
+/// but must not write to its arguments or depend on where a range lies: pass positions as an array.
+template <class Function, support::Distributed X, support::Distributed... Others>
+auto stencil(Function&& function, const Halo& halo, const X& x, const Others&... others) {
+  using support::Local;
+  using Results =
+      support::Results<std::invoke_result_t<Function&, const Local<X>&, const Local<Others>&...>>;
+  const auto call = [&](std::span<const kiln::AnyArray> blocks) {
+    auto next = blocks.begin();
+    const std::tuple<Local<X>, Local<Others>...> typed{support::typed<Local<X>>(*next++),
+                                                       support::typed<Local<Others>>(*next++)...};
+    return Results::untyped(std::apply(function, typed));
+  };
+  const AnyArray operands[] = {x, others...};
+  return Results::typed(support::stencil(call, operands, halo));
+}
+
+/// Collective. This rank's block between its two halos, as a lazy copy. An empty block has none.
+template <support::Distributed X>
+support::Local<X> with_halo(const X& x, const Halo& halo) {
+  return support::typed<support::Local<X>>(support::with_halo(x, halo));
+}
+
+}  // namespace kiln::dist

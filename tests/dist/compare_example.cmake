@@ -1,0 +1,43 @@
+# Checks that an example's two versions differ by a few lines, and give the same on 1, 2 and 3 ranks.
+
+set(sources ${CMAKE_CURRENT_LIST_DIR}/../../examples/dist/${EXAMPLE})
+execute_process(COMMAND diff ${sources}_single.cpp ${sources}_mpi.cpp OUTPUT_VARIABLE difference)
+string(REGEX MATCHALL "\n>" changes "${difference}")
+list(LENGTH changes count)
+if(count EQUAL 0 OR count GREATER 5)
+  message(FATAL_ERROR "the versions differ by ${count} lines:\n${difference}")
+endif()
+
+set(result ${CMAKE_CURRENT_BINARY_DIR}/heat.npy)
+if(EXAMPLE STREQUAL "heat")
+  set(arguments 50 20 ${result})
+  set(known "on average")
+elseif(EXISTS ${DIGITS})
+  set(arguments ${DIGITS} 10)
+  # These figures are scikit-learn's.
+  set(known "179 120  89 178 163 370 181 199 164 154.\ninertia: 1167859\\.384")
+else()
+  message("skipped: ${DIGITS} is absent")
+  return()
+endif()
+
+# Gives what the program prints, and a hash of the file that it writes.
+function(run answer)
+  execute_process(COMMAND ${ARGN} ${arguments} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  if(EXAMPLE STREQUAL "heat")
+    file(SHA256 ${result} hash)
+    file(REMOVE ${result})
+  endif()
+  set(${answer} "${output}${hash}" PARENT_SCOPE)
+endfunction()
+
+run(expected ${SINGLE})
+if(NOT expected MATCHES "${known}")
+  message(FATAL_ERROR "one device gave\n${expected}")
+endif()
+foreach(ranks 1 2 3)
+  run(found ${MPIEXEC} -n ${ranks} ${SPLIT})
+  if(NOT found STREQUAL expected)
+    message(FATAL_ERROR "${ranks} ranks gave\n${found}\nand one device\n${expected}")
+  endif()
+endforeach()
