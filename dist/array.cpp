@@ -70,8 +70,8 @@ Partition align(std::string_view operation, Operands operands) {
 
 }  // namespace
 
-ArrayBase::ArrayBase(Partition partition, kiln::AnyArray block)
-    : partition_(std::move(partition)), block_(std::move(block)) {
+ArrayBase::ArrayBase(const Partition& partition, kiln::AnyArray block)
+    : partition_(std::make_shared<Partition>(partition)), block_(std::move(block)) {
   locally(partition_->communicator(), [&] {
     if (block_.shape() == partition_->block_shape()) return;
     fail<ShapeError>("Array: the block has shape {}, and rank {} of {} needs {}",

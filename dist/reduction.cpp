@@ -193,8 +193,8 @@ AnyArray within_blocks(const Request& request, AnyArray x) {
   const Partition source = x.partition();
   kiln::AnyArray block = request.apply(std::move(x).local());
   if (!source.axis()) {
-    Partition partition(source.communicator(), block.shape(), replicated);
-    return {std::move(partition), std::move(block)};
+    const Partition partition(source.communicator(), block.shape(), replicated);
+    return {partition, std::move(block)};
   }
   int axis = 0;
   for (int earlier = 0; earlier < source.axis(); ++earlier) {

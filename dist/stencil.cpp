@@ -18,9 +18,15 @@ constexpr std::int64_t most_bands = 4;
 Halo checked(std::string_view operation, Halo halo, const AnyArray& x) {
   if (halo.width < 0)
     fail<ValueError>("{}: the halo's width {} is negative", operation, halo.width);
+  if (halo.periodic && halo.shrinks)
+    fail<ValueError>("{}: a function that shrinks a periodic axis would lose its ends", operation);
   if (!x.axis()) return halo;
   const std::int64_t extent = x.shape()[*x.axis()];
-  if (!halo.periodic || extent == 0) return {std::min(halo.width, extent), false};
+  if (halo.shrinks && halo.width > extent / 2) {
+    fail<ShapeError>("{}: axis {} of shape {} cannot shrink by {} at each end", operation,
+                     *x.axis(), text(x.shape()), halo.width);
+  }
+  if (!halo.periodic || extent == 0) return {std::min(halo.width, extent), false, halo.shrinks};
   const std::int64_t row_bytes = std::max<std::int64_t>(x.size() / extent, 1) * itemsize(x.dtype());
   if (halo.width > x.device().memory_bytes() / row_bytes) {
     fail<OutOfMemory>("{}: a halo of width {} round shape {} exceeds the memory of {}", operation,
@@ -45,23 +51,51 @@ Stretch stretch_of(const AnyArray& x, const Halo& halo, Messages& messages) {
 Vote vote_for(std::string_view operation, std::span<const AnyArray> arrays, const Halo& halo) {
   Vote vote(operation);
   for (const AnyArray& array : arrays) vote.with(array.dtype()).with(array.partition());
+  if (halo.shrinks) vote.with("a function that", "shrinks");
   return vote.with_numbers(halo.periodic ? "periodic halo" : "halo", Shape{halo.width});
 }
 
+/// How the results are cut.
+Partition cuts_of(const AnyArray& x, const Halo& halo) {
+  if (!halo.shrinks) return x.partition();
+  const int axis = *x.axis();
+  const std::int64_t end = x.shape()[axis] - halo.width;
+  std::vector<std::int64_t> extents(x.communicator().size());
+  for (int rank = 0; rank < std::ssize(extents); ++rank) {
+    const Range block = range_of(x.partition(), rank);
+    extents[rank] =
+        std::clamp(block.stop, halo.width, end) - std::clamp(block.start, halo.width, end);
+  }
+  return {x.communicator(), with_extent(x.shape(), axis, end - halo.width), axis, extents};
+}
+
+/// Its ranges count along the operands' split axis.
 class Sweep {
  public:
   Sweep(const BlockFunction& function, std::span<const AnyArray> operands, const Halo& halo,
         Messages& messages)
       : function_(function),
         operands_(operands),
-        partition_(operands.front().partition()),
+        cuts_(cuts_of(operands.front(), halo)),
         halo_(halo),
-        axis_(*partition_.axis()),
-        extent_(partition_.shape()[axis_]),
-        block_(range_of(partition_)) {
+        margin_(halo.shrinks ? halo.width : 0),
+        axis_(*cuts_.axis()),
+        extent_(operands.front().shape()[axis_]),
+        block_(range_of(operands.front().partition())),
+        output_{range_of(cuts_).start + margin_, range_of(cuts_).stop + margin_} {
     stretches_.reserve(operands.size());
     for (const AnyArray& operand : operands)
       stretches_.push_back(stretch_of(operand, halo, messages));
+  }
+
+  void write_to(const AnyArray& destination) {
+    check_communicators("stencil", cuts_, destination.partition());
+    if (destination.axis() != axis_ || destination.partition().boundaries() != cuts_.boundaries()) {
+      fail<ShapeError>("stencil: a result that is cut as {} cannot be written to {}", text(cuts_),
+                       text(destination.partition()));
+    }
+    results_ = {destination.local()};
+    has_destination_ = true;
   }
 
   /// Runs all of it, with an exchange that has been started.
@@ -74,15 +108,16 @@ class Sweep {
       compute({start, std::min(start + step, inner.stop)});
     }
     exchange.finish();
-    compute({block_.start, inner.start});
-    compute({inner.stop, block_.stop});
-    if (block_.length() == 0) learn_results();
+    compute({output_.start, inner.start});
+    compute({inner.stop, output_.stop});
+    if (results_.empty()) learn_results();
 
     std::vector<AnyArray> arrays;
     arrays.reserve(results_.size());
     for (kiln::AnyArray& result : results_) {
-      Partition partition = partition_.reshaped(with_extent(result.shape(), axis_, extent_), axis_);
-      arrays.emplace_back(std::move(partition), std::move(result));
+      const Partition partition =
+          cuts_.reshaped(with_extent(result.shape(), axis_, cuts_.shape()[axis_]), axis_);
+      arrays.emplace_back(partition, std::move(result));
     }
     return arrays;
   }
@@ -90,15 +125,15 @@ class Sweep {
  private:
   /// What needs no halo.
   Range interior() const {
-    const Range wide = widened(block_, halo_, extent_);
-    const Range inner{block_.start + (wide.start < block_.start ? halo_.width : 0),
-                      block_.stop - (wide.stop > block_.stop ? halo_.width : 0)};
-    return inner.length() > 0 ? inner : Range{block_.stop, block_.stop};
+    const Range wide = widened(output_, halo_, extent_);
+    const Range inner{wide.start < block_.start ? block_.start + halo_.width : output_.start,
+                      wide.stop > block_.stop ? block_.stop - halo_.width : output_.stop};
+    return output_.length() > 0 && inner.length() > 0 ? inner : Range{output_.stop, output_.stop};
   }
 
   std::int64_t band_count(Range inner) const {
     const kiln::AnyArray block = operands_.front().local();
-    if (partition_.communicator().size() == 1 || block.device().id() != "cpu") return 1;
+    if (cuts_.communicator().size() == 1 || block.device().id() != "cpu") return 1;
     // Each band also reads the halo's width on both sides.
     const std::int64_t affordable = inner.length() / std::max<std::int64_t>(8 * halo_.width, 1);
     return std::clamp<std::int64_t>(std::min(block.nbytes() / least_band_bytes, affordable), 1,
@@ -108,14 +143,21 @@ class Sweep {
   /// Also allocates the results, the first time.
   Blocks call(const Blocks& arguments) {
     Blocks values = function_(arguments);
-    const std::int64_t length = arguments.front().shape()[axis_];
+    const std::int64_t length = arguments.front().shape()[axis_] - 2 * margin_;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Shape& shape = values[i].shape();
       if (std::cmp_less_equal(shape.size(), axis_) || shape[axis_] != length) {
-        fail<ShapeError>("stencil: the function gave shape {} for shape {}; it must keep axis {}",
-                         text(shape), text(arguments.front().shape()), axis_);
+        fail<ShapeError>(
+            "stencil: the function gave shape {} for shape {}, not the extent {} along axis {}; "
+            "check the halo's width and `shrinks`",
+            text(shape), text(arguments.front().shape()), length, axis_);
       }
-      const Shape own = with_extent(shape, axis_, block_.length());
+      if (has_destination_ && shape.size() != results_[i].shape().size()) {
+        fail<ShapeError>("stencil: the function gave shape {}, and the destination has {} axes",
+                         text(shape), results_[i].ndim());
+      }
+      if (has_destination_) continue;
+      const Shape own = with_extent(shape, axis_, output_.length());
       if (i == results_.size()) results_.push_back(kiln::empty_like(values[i], own));
       if (own != results_[i].shape() || values[i].dtype() != results_[i].dtype())
         fail<ShapeError>("stencil: the function's results differ in type or shape between ranges");
@@ -134,15 +176,15 @@ class Sweep {
       return Range{range.start - origin, range.stop - origin};
     };
     for (std::size_t i = 0; i < values.size(); ++i) {
-      sliced(results_[i], axis_, counted_from(block_.start))
-          .assign(sliced(std::move(values[i]), axis_, counted_from(wide.start)));
+      sliced(results_[i], axis_, counted_from(output_.start))
+          .assign(sliced(std::move(values[i]), axis_, counted_from(wide.start + margin_)));
     }
   }
 
   /// A rank without elements still needs the results' types and shapes, and a function need not
   /// take an empty range.
   void learn_results() {
-    const std::int64_t length = widened({0, 1}, halo_, extent_).length();
+    const std::int64_t length = widened({margin_, margin_ + 1}, halo_, extent_).length();
     Blocks arguments;
     arguments.reserve(operands_.size());
     for (const AnyArray& operand : operands_) {
@@ -154,13 +196,16 @@ class Sweep {
 
   const BlockFunction& function_;
   std::span<const AnyArray> operands_;
-  Partition partition_;
+  Partition cuts_;
   Halo halo_;
+  std::int64_t margin_;  ///< What the function drops at each end.
   int axis_;
   std::int64_t extent_;
   Range block_;
+  Range output_;
   std::vector<Stretch> stretches_;
   Blocks results_;
+  bool has_destination_ = false;
 };
 
 std::vector<AnyArray> apply_to_whole(const BlockFunction& function,
@@ -178,10 +223,9 @@ std::vector<AnyArray> apply_to_whole(const BlockFunction& function,
   return results;
 }
 
-}  // namespace
-
-std::vector<AnyArray> stencil(const BlockFunction& function, std::span<const AnyArray> operands,
-                              const Halo& halo) {
+/// Without a destination, it makes the results.
+std::vector<AnyArray> sweep_all(const AnyArray* destination, const BlockFunction& function,
+                                std::span<const AnyArray> operands, const Halo& halo) {
   const AnyArray& first = operands.front();
   Channel& channel = first.communicator().channel();
   return channel.collectively([&] {
@@ -192,10 +236,16 @@ std::vector<AnyArray> stencil(const BlockFunction& function, std::span<const Any
         refuse_partitions("stencil", first.partition(), operand.partition());
     }
     const Halo reach = checked("stencil", halo, first);
+    const auto overlaps = [&](const AnyArray& x) {
+      return may_alias(destination->local(), x.local());
+    };
+    const bool is_direct =
+        destination != nullptr && first.axis() && std::ranges::none_of(operands, overlaps);
     std::vector<AnyArray> results;
     if (first.axis()) {
       Messages messages;
       Sweep sweep(function, operands, reach, messages);
+      if (is_direct) sweep.write_to(*destination);
       Exchange exchange(channel, messages);
       channel.agree(vote_for("stencil", operands, halo));
       exchange.start();
@@ -203,9 +253,25 @@ std::vector<AnyArray> stencil(const BlockFunction& function, std::span<const Any
     } else {
       results = apply_to_whole(function, operands);
     }
+    if (destination != nullptr) {
+      if (!is_direct) AnyArray(*destination).assign(std::move(results.front()));
+      results = {*destination};
+    }
     channel.agree(vote_for("the end of stencil", results, halo));
     return results;
   });
+}
+
+}  // namespace
+
+std::vector<AnyArray> stencil(const BlockFunction& function, std::span<const AnyArray> operands,
+                              const Halo& halo) {
+  return sweep_all(nullptr, function, operands, halo);
+}
+
+void stencil_into(const AnyArray& destination, const BlockFunction& function,
+                  std::span<const AnyArray> operands, const Halo& halo) {
+  sweep_all(&destination, function, operands, halo);
 }
 
 kiln::AnyArray with_halo(const AnyArray& x, const Halo& halo) {

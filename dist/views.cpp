@@ -147,8 +147,8 @@ AnyArray permuted(AnyArray x, const Axes& axes) {
     const Partition source = x.partition();
     kiln::AnyArray block = kiln::permute_dims(std::move(x).local(), axes);
     if (!source.axis()) {
-      Partition partition(source.communicator(), block.shape(), replicated);
-      return {std::move(partition), std::move(block)};
+      const Partition partition(source.communicator(), block.shape(), replicated);
+      return {partition, std::move(block)};
     }
     int axis = *source.axis();
     for (std::size_t place = 0; place < axes.list().size(); ++place) {

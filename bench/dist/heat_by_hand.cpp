@@ -11,30 +11,22 @@ namespace {
 
 void update_row(double* __restrict out, const double* __restrict up, const double* __restrict own,
                 const double* __restrict down, std::int64_t columns) {
-  const auto point = [&](std::int64_t column, std::int64_t left, std::int64_t right) {
-    out[column] =
-        own[column] + 0.2 * (up[column] + down[column] + own[left] + own[right] - 4 * own[column]);
-  };
-  point(0, columns - 1, 1);
-  for (std::int64_t column = 1; column < columns - 1; ++column)
-    point(column, column - 1, column + 1);
-  point(columns - 1, columns - 2, 0);
+  for (std::int64_t j = 1; j < columns - 1; ++j)
+    out[j] = own[j] + 0.2 * (up[j] + down[j] + own[j - 1] + own[j + 1] - 4 * own[j]);
 }
 
 }  // namespace
 
 HeatByHand::HeatByHand(std::span<const double> rows, std::int64_t columns)
-    : rows_(std::ssize(rows) / columns),
-      columns_(columns),
-      now_((rows_ + 2) * columns),
-      next_(now_.size()) {
+    : rows_(std::ssize(rows) / columns), columns_(columns), now_((rows_ + 2) * columns) {
   int rank = 0;
   int size = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  above_ = (rank + size - 1) % size;
-  below_ = (rank + 1) % size;
+  above_ = rank > 0 ? rank - 1 : MPI_PROC_NULL;
+  below_ = rank < size - 1 ? rank + 1 : MPI_PROC_NULL;
   std::ranges::copy(rows, row(now_, 0));
+  next_ = now_;
 }
 
 double* HeatByHand::row(std::vector<double>& grid, std::int64_t index) const {
@@ -55,8 +47,8 @@ void HeatByHand::step() {
   MPI_Isend(row(now_, 0), count, MPI_DOUBLE, above_, 1, MPI_COMM_WORLD, &requests[3]);
   for (std::int64_t index = 1; index < rows_ - 1; ++index) update(index);
   MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE);
-  update(0);
-  update(rows_ - 1);
+  if (above_ != MPI_PROC_NULL) update(0);
+  if (below_ != MPI_PROC_NULL) update(rows_ - 1);
   now_.swap(next_);
 }
 

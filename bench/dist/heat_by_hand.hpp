@@ -7,7 +7,7 @@
 
 namespace bench {
 
-/// This rank's rows of a periodic square, which are at least two.
+/// This rank's rows of a square with fixed walls, which are at least two.
 class HeatByHand {
  public:
   HeatByHand(std::span<const double> rows, std::int64_t columns);

@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "heat_by_hand.hpp"
@@ -34,22 +35,22 @@ void wait_for_all_idly() {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
-/// Each racer's median milliseconds per call, on the slowest rank. They take turns.
-std::array<double, 2> race(int calls, const std::array<Racer, 2>& racers) {
+/// Each racer's least milliseconds per call, on its slowest rank. They take turns.
+template <std::size_t Count>
+std::array<double, Count> race(int calls, const Racer (&racers)[Count]) {
   constexpr int samples = 9;
-  std::array<std::vector<double>, 2> times;
+  std::array<double, Count> best{};
   for (int sample = 0; sample < samples; ++sample) {
-    for (std::size_t racer = 0; racer < racers.size(); ++racer) {
+    for (std::size_t racer = 0; racer < Count; ++racer) {
       const double start = MPI_Wtime();
       for (int call = 0; call < calls; ++call) racers[racer]();
       double time = (MPI_Wtime() - start) * 1000 / calls;
       wait_for_all_idly();
       MPI_Allreduce(MPI_IN_PLACE, &time, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-      times[racer].push_back(time);
+      best[racer] = sample == 0 ? time : std::min(best[racer], time);
     }
   }
-  for (std::vector<double>& list : times) std::ranges::sort(list);
-  return {times[0][samples / 2], times[1][samples / 2]};
+  return best;
 }
 
 void check_close(const std::string& name, double value, double expected) {
@@ -68,18 +69,31 @@ void race_scaling(const std::string& name, const kn::Shape& shape, const auto& w
   const double answer = work(split);
   if (is_first()) check_close(name, answer, work(whole));
   wait_for_all_idly();
-  const auto [one, all] = race(1, {[&] { is_first() ? work(whole) : 0; }, [&] { work(split); }});
-  if (is_first()) fmt::print("| {} | {:.1f} | {:.1f} | {:.2f} |\n", name, one, all, one / all);
+  // Ranks that work on their blocks and never meet show what the machine allows.
+  const auto [one, all, apart] = race(1, {[&] { is_first() ? work(whole) : 0; },
+                                          [&] { work(split); }, [&] { work(split.local()); }});
+  if (is_first())
+    fmt::print("| {} | {:.1f} | {:.1f} | {:.2f} | {:.2f} |\n", name, one, all, one / all,
+               one / apart);
 }
 
+constexpr kn::Slice inner = slice(1, -1);
+
+/// The next temperatures within the walls.
 kn::Array<double> diffuse(const kn::Array<double>& u) {
-  return u + 0.2 * (roll(u, 1, 0) + roll(u, -1, 0) + roll(u, 1, 1) + roll(u, -1, 1) - 4 * u);
+  return u(inner, inner) +
+         0.2 * (u(slice(-2), inner) + u(slice(2, {}), inner) + u(inner, slice(-2)) +
+                u(inner, slice(2, {})) - 4 * u(inner, inner));
 }
 
 void race_heat(std::int64_t side) {
   auto u = dist::Rng(42).uniform<double>({side, side});
   bench::HeatByHand by_hand(u.local().to_vector(), side);
-  const Racer step = [&] { u = stencil(diffuse, {.width = 1, .periodic = true}, u); };
+  auto next = u.copy();
+  const Racer step = [&] {
+    stencil_into(next(inner, inner), diffuse, {.width = 1, .shrinks = true}, u);
+    std::swap(u, next);
+  };
   for (int warm_up = 0; warm_up < 3; ++warm_up) {
     step();
     by_hand.step();
@@ -105,7 +119,9 @@ int main(int argc, char** argv) try {
     throw std::invalid_argument("the arguments are the heat grids' sides, at least two for a rank");
 
   if (is_first())
-    fmt::print("| Work | One rank, ms | {} ranks, ms | Speed-up |\n|---|--:|--:|--:|\n", ranks);
+    fmt::print(
+        "| Work | One rank, ms | {} ranks, ms | Speed-up | Without MPI |\n|---|--:|--:|--:|--:|\n",
+        ranks);
   race_scaling("Transcendentals", {1 << 23},
                [](const auto& x) { return sum(exp(sin(x)) * log1p(x) + erf(x)).item(); });
   const auto centers = kn::Rng(2).uniform<double>({128, 32});

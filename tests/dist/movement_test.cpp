@@ -121,8 +121,30 @@ TEST_F(Movement, AStencilGivesWhatItsFunctionWouldOfTheWhole) {
   EXPECT_TRUE(IsSame(stencil(sideways, ring, x), sideways(a)));
   EXPECT_TRUE(IsSame(stencil(sideways, ring, replicate(x)), sideways(a)));
   KILN_EXPECT_ERROR(stencil([](const auto& u) { return sum(u, 1); }, ring, x), ShapeError,
-                    "must keep axis 1");
+                    "along axis 1");
   KILN_EXPECT_ERROR(stencil(sideways, {.width = -1}, x), ValueError, "is negative");
+}
+
+TEST_F(Movement, AStencilMayShrinkAndWriteToAView) {
+  const auto sums = [](const Array<double>& u) { return u(slice(-4)) - 3 * u(slice(4, {})); };
+  constexpr dist::Halo halo{.width = 2, .shrinks = true};
+  for (const int rows : {4, 5, 7, 130}) {
+    const auto a = sample({rows, 40});
+    auto expected = a.copy();
+    expected(slice(2, -2)) = sums(a);
+    for (const Partition& partition : partitions(a.shape(), 0)) {
+      const auto x = split(a, partition);
+      EXPECT_TRUE(IsSame(stencil(sums, halo, x), sums(a)));
+      for (const auto& destination : {x.copy(), x}) {
+        stencil_into(destination(slice(2, -2)), sums, halo, x);
+        EXPECT_TRUE(IsSame(destination, expected));
+      }
+    }
+  }
+  const auto x = dist::ones<double>({9});
+  KILN_EXPECT_ERROR(stencil_into(x.copy(), sums, halo, x), ShapeError, "cannot be written to (9,)");
+  KILN_EXPECT_ERROR(stencil(sums, halo, x(slice(3))), ShapeError, "cannot shrink by 2");
+  KILN_EXPECT_ERROR(stencil(sums, {2, true, true}, x), ValueError, "would lose its ends");
 }
 
 TEST_F(Movement, TheInteriorIsComputedWhileTheHalosTravel) {
@@ -166,6 +188,8 @@ TEST_F(Movement, NoRankHoldsMoreThanItsBlocks) {
   expect_at_most(1, "linspace", [&] { eval(dist::linspace<double>(0, 1, 600 * 600, bounded)); });
   expect_at_most(0, "var", [&] { var(x).item(); });
   expect_at_most(1, "stencil", [&] { stencil(smooth, ring, x); });
+  const auto next = dist::empty<double>(shape, bounded);
+  expect_at_most(0, "stencil_into", [&] { stencil_into(next, smooth, ring, x); });
   expect_at_most(1, "roll", [&] { eval(roll(x, 1, 0) + roll(x, -1, 0)); });
   traffic() = {};
   redistribute(x, 1);

@@ -27,8 +27,8 @@ class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
   Array(Array&&) noexcept = default;
   ~Array() = default;
   /// Shares this rank's block, which must have the partition's `block_shape()`.
-  Array(Partition partition, kiln::Array<T> block)
-      : support::ArrayMembers<Array, kiln::Array<T>>(std::move(partition), std::move(block)) {}
+  Array(const Partition& partition, kiln::Array<T> block)
+      : support::ArrayMembers<Array, kiln::Array<T>>(partition, std::move(block)) {}
 
   /// On a named array, `=` rebinds the handle.
   Array& operator=(const Array&) & = default;
@@ -68,8 +68,8 @@ class AnyArray : public support::ArrayMembers<AnyArray, kiln::AnyArray> {
   AnyArray(const AnyArray&) = default;
   AnyArray(AnyArray&&) noexcept = default;
   ~AnyArray() = default;
-  AnyArray(Partition partition, kiln::AnyArray block)
-      : ArrayMembers(std::move(partition), std::move(block)) {}
+  AnyArray(const Partition& partition, kiln::AnyArray block)
+      : ArrayMembers(partition, std::move(block)) {}
   template <class T>
   AnyArray(Array<T> array) noexcept {
     ArrayBase::operator=(std::move(array));

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -51,23 +52,18 @@ class KILN_API ArrayBase {
 
  protected:
   ArrayBase() = default;
-  ArrayBase(Partition partition, kiln::AnyArray block);
+  ArrayBase(const Partition& partition, kiln::AnyArray block);
   ArrayBase(const ArrayBase&) = default;
-  ArrayBase(ArrayBase&& other) noexcept
-      : partition_(std::exchange(other.partition_, {})), block_(std::move(other.block_)) {}
+  ArrayBase(ArrayBase&&) noexcept = default;
   ArrayBase& operator=(const ArrayBase&) = default;
-  ArrayBase& operator=(ArrayBase&& other) noexcept {
-    partition_ = std::exchange(other.partition_, {});
-    block_ = std::move(other.block_);
-    return *this;
-  }
+  ArrayBase& operator=(ArrayBase&&) noexcept = default;
   ~ArrayBase() = default;
 
   const kiln::AnyArray& block() const;
   kiln::AnyArray take_block();
 
  private:
-  std::optional<Partition> partition_;
+  std::shared_ptr<const Partition> partition_;
   kiln::AnyArray block_;
 };
 

@@ -36,6 +36,11 @@ class KILN_API Partition {
   Partition(const Communicator& communicator, Shape shape, std::int64_t axis,
             const std::vector<std::int64_t>& extents);
 
+  // There is no move, so that none is ever empty.
+  Partition(const Partition&) = default;
+  Partition& operator=(const Partition&) = default;
+  ~Partition() = default;
+
   const Communicator& communicator() const { return communicator_; }
   /// Of the whole array.
   const Shape& shape() const { return shape_; }

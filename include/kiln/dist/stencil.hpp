@@ -19,6 +19,9 @@ struct Halo {
   std::int64_t width = 1;
   /// Whether the ends of the axis are each other's neighbours. If not, a halo stops there.
   bool periodic = false;
+  /// Whether the function's result is shorter by the width at each end, as a sum of slices is. Then
+  /// the axis cannot be periodic.
+  bool shrinks = false;
 };
 
 namespace support {
@@ -28,6 +31,8 @@ using BlockFunction = std::function<Blocks(std::span<const kiln::AnyArray>)>;
 
 KILN_API std::vector<AnyArray> stencil(const BlockFunction& function,
                                        std::span<const AnyArray> operands, const Halo& halo);
+KILN_API void stencil_into(const AnyArray& destination, const BlockFunction& function,
+                           std::span<const AnyArray> operands, const Halo& halo);
 KILN_API kiln::AnyArray with_halo(const AnyArray& x, const Halo& halo);
 
 template <class Result>
@@ -53,28 +58,44 @@ struct Results<Tuple<Parts...>> {
   }
 };
 
+template <class Function, class... X>
+using ResultOf = std::invoke_result_t<Function&, const Local<X>&...>;
+
+template <class... X, class Function>
+BlockFunction untyped(Function& function) {
+  return [&function](std::span<const kiln::AnyArray> blocks) {
+    auto next = blocks.begin();
+    const std::tuple<Local<X>...> arguments{typed<Local<X>>(*next++)...};
+    return Results<ResultOf<Function, X...>>::untyped(std::apply(function, arguments));
+  };
+}
+
 }  // namespace support
 
 /// Collective. Gives what `function(whole arrays...)` would, split as they are, and computes the
 /// interior of each block while the halos travel.
 ///
 /// The function takes plain arrays, and returns one, or a tuple or pair of them, with their extent
-/// along the split axis. It is called several times, on different ranges of that axis, and what it
-/// gives within the halo's width of a range's inner ends is dropped. So it may roll, pad or slice,
-/// but must not write to its arguments or depend on where a range lies: pass positions as an array.
-template <class Function, support::Distributed X, support::Distributed... Others>
-auto stencil(Function&& function, const Halo& halo, const X& x, const Others&... others) {
-  using support::Local;
-  using Results =
-      support::Results<std::invoke_result_t<Function&, const Local<X>&, const Local<Others>&...>>;
-  const auto call = [&](std::span<const kiln::AnyArray> blocks) {
-    auto next = blocks.begin();
-    const std::tuple<Local<X>, Local<Others>...> typed{support::typed<Local<X>>(*next++),
-                                                       support::typed<Local<Others>>(*next++)...};
-    return Results::untyped(std::apply(function, typed));
-  };
-  const AnyArray operands[] = {x, others...};
-  return Results::typed(support::stencil(call, operands, halo));
+/// along the split axis unless it `shrinks`. It is called on several ranges of that axis, and what
+/// it gives within the halo's width of a range's inner ends is dropped. So it may roll, pad or
+/// slice, but must not write to its arguments or depend on where a range lies: pass positions as an
+/// array.
+template <class Function, support::Distributed... X>
+  requires(sizeof...(X) > 0)
+auto stencil(Function&& function, const Halo& halo, const X&... arrays) {
+  const AnyArray operands[] = {arrays...};
+  return support::Results<support::ResultOf<Function, X...>>::typed(
+      support::stencil(support::untyped<X...>(function), operands, halo));
+}
+
+/// Collective. The same as `destination.assign(stencil(...))`, but unless it overlaps an operand,
+/// the destination is written directly. A failure may then leave it partly written.
+template <class Function, support::Distributed... X>
+  requires(sizeof...(X) > 0) && support::Plain<support::ResultOf<Function, X...>>
+void stencil_into(const AnyArray& destination, Function&& function, const Halo& halo,
+                  const X&... arrays) {
+  const AnyArray operands[] = {arrays...};
+  support::stencil_into(destination, support::untyped<X...>(function), operands, halo);
 }
 
 /// Collective. This rank's block between its two halos, as a lazy copy. An empty block has none.
