@@ -46,6 +46,12 @@ Channel::Ballot& Channel::cast(Vote vote, bool has_more) {
   return ballot;
 }
 
+bool Channel::is_counted(Ballot& ballot) {
+  int is_complete = 0;
+  check(MPI_Test(&ballot.request, &is_complete, MPI_STATUS_IGNORE), "MPI_Test");
+  return is_complete != 0;
+}
+
 /// Returns the outcome of the last.
 Vote Channel::await_ballots() {
   for (Ballot& ballot : ballots_) check(MPI_Wait(&ballot.request, MPI_STATUS_IGNORE), "MPI_Wait");
@@ -76,6 +82,8 @@ void Channel::announce(const Vote& failure, bool waits) noexcept {
   try {
     const std::scoped_lock lock(mutex_);
     if (!handles_) return;
+    // A loop that fails and never reaches a collective must not pile up requests.
+    while (!is_broken_ && !ballots_.empty() && is_counted(ballots_.front())) ballots_.pop_front();
     cast(failure);
     if (waits && !is_broken_) await_ballots();
   } catch (...) {
@@ -90,9 +98,7 @@ bool Channel::try_close() noexcept {
     while (handles_ && !is_broken_) {
       if (ballots_.empty()) cast(Vote::farewell()).is_farewell = true;
       Ballot& ballot = ballots_.front();
-      int is_complete = 0;
-      check(MPI_Test(&ballot.request, &is_complete, MPI_STATUS_IGNORE), "MPI_Test");
-      if (is_complete == 0) return false;
+      if (!is_counted(ballot)) return false;
       if (ballot.is_farewell && ballot.outcome.is_unanimous()) handles_.reset();
       ballots_.pop_front();
     }

@@ -75,6 +75,7 @@ class Channel {
   };
 
   Ballot& cast(Vote vote, bool has_more = false);
+  bool is_counted(Ballot& ballot);
   Vote await_ballots();
 
   std::recursive_mutex mutex_;

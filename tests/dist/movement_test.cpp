@@ -1,6 +1,7 @@
 // Redistribution, halos and files: their values, their messages and their memory.
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <sstream>

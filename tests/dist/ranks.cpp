@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <complex>
 #include <cstdlib>
 
@@ -33,8 +34,8 @@ bool are_close(const AnyArray& actual, const AnyArray& expected, double toleranc
 
 /// An array outlives MPI: its block still works, and its collectives say why they do not.
 bool outlives_mpi(const dist::Array<double>& ones) {
-  const AssertionResult refuses =
-      Throws([&] { sum(ones); }, typeid(dist::CommunicationError), "sum: MPI has been finalized");
+  const AssertionResult refuses = ThrowsError([&] { sum(ones); }, typeid(dist::CommunicationError),
+                                              "sum: MPI has been finalized");
   const AssertionResult works = IsSame(ones + 1, full(ones.shape(), 2.0, ones.device()));
   if (!refuses || !works)
     std::cout << "after MPI: " << refuses.message() << works.message() << '\n';
@@ -114,8 +115,8 @@ AssertionResult IsSame(const dist::AnyArray& actual, const AnyArray& expected, d
          << "\nin " << actual.partition();
 }
 
-AssertionResult Throws(const std::function<void()>& call, const std::type_info& type,
-                       const std::string& text) {
+AssertionResult ThrowsError(const std::function<void()>& call, const std::type_info& type,
+                            const std::string& text) {
   try {
     call();
   } catch (const std::exception& error) {

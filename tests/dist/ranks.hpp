@@ -54,10 +54,10 @@ Array<double> sample(const Shape& shape, int seed = 0);
 ::testing::AssertionResult IsSame(const dist::AnyArray& actual, const AnyArray& expected,
                                   double tolerance = 0);
 
-::testing::AssertionResult Throws(const std::function<void()>& call, const std::type_info& type,
-                                  const std::string& text);
+::testing::AssertionResult ThrowsError(const std::function<void()>& call,
+                                       const std::type_info& type, const std::string& text);
 
 }  // namespace kiln::test
 
 #define KILN_EXPECT_ERROR(statement, Exception, text) \
-  EXPECT_TRUE(::kiln::test::Throws([&] { statement; }, typeid(Exception), text))
+  EXPECT_TRUE(::kiln::test::ThrowsError([&] { statement; }, typeid(Exception), text))

@@ -1,6 +1,7 @@
 // Ranks that disagree, fail or evaluate at different moments; communicators; and devices.
 #include <sched.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
