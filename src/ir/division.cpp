@@ -60,7 +60,8 @@ Division divide_through_floats(Term a, Term b) {
   if (itemsize(type) < 8) return {quotient, select(equal(b, 0), 0, a - quotient * b)};
   // Nor can AVX2 multiply them.
   const Term whole = near + rounder(real) - rounder(real);
-  return {quotient, select(equal(b, 0), 0, small_to_integer(fma(whole, -divisor, dividend), type))};
+  const Term kept = dividend * select(equal(divisor, 0), 0, divisor.like(1));
+  return {quotient, small_to_integer(fma(whole, -divisor, kept), type)};
 }
 
 /// Of a 64-bit integer: zero if it fits in a type of its kind with that many bits.

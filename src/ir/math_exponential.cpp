@@ -66,26 +66,28 @@ Hyperbolic hyperbolic_terms(Term x) {
 
 Term twice(Term x) { return x + x; }
 
-/// `exp(high + low)` for a small sum. Nothing large is rounded before the last step, so that a
+/// `exp(r + rest)` for a reduced argument. Nothing large is rounded before the last step, so that a
 /// power that the type can hold comes out exactly.
-Term precise_exp(Term high, Term low, Term is_zero) {
-  const Term sum = high + low;
-  const Term r = select(is_zero, 0, sum);
-  const Term r_rest = select(is_zero, 0, high - sum + low);
+Term precise_exp(Term r, Term rest) {
   const Term leading = 1 + r;
-  return leading + (fma(r * r, evaluate(r, polynomials::expm1), r_rest) + (1 - leading + r));
+  return leading + (fma(r * r, evaluate(r, polynomials::expm1), rest) + (1 - leading + r));
 }
 
+// The logarithm depends on the base alone, so a scalar base takes it once for all lanes.
 Term power_of_magnitude(Term size, Term exponent) {
-  // Either makes the result 1, even if the other is NaN.
+  const auto [high, low, estimate] = precise_log(size);
+  // A base of 1 or an exponent of 0 gives 1, even if the other is NaN.
   const Term y = select(equal(size, 1), 0, exponent);
-  const auto [high, low, estimate] = precise_log(select(equal(exponent, 0), 1, size));
   const Term product = y * estimate;
-  const auto [n, shifted] =
-      nearest_multiple(within(product, exp_limit(y)), log2e, 2 * format_of(y).bias);
+  const Term bounded = within(select(equal(y, 0), 0, product), exp_limit(y));
+  const auto [n, shifted] = nearest_multiple(bounded, log2e, 2 * format_of(y).bias);
   const Term r_high = fma(y, high, n * -short_ln2(y));
   const Term r_low = fma(y, low, n * -short_ln2_rest(y));
-  return scaled(precise_exp(r_high, r_low, abs(product) > exp_limit(y)), shifted);
+  const Term r = r_high + r_low;
+  // Out of range, the scale alone decides, unless there is a NaN to pass on.
+  const Term in_range = abs(product) <= exp_limit(y);
+  return scaled(precise_exp(select(in_range, r, n - n), select(in_range, r_high - r + r_low, 0)),
+                shifted);
 }
 
 }  // namespace

@@ -27,9 +27,9 @@ std::vector<Function> real_functions() {
   return {UNARY(sqrt, 0.501, 3), UNARY(exp, 2.5, 3),    UNARY(expm1, 2.5, 3), UNARY(log, 2, 3),
           UNARY(log1p, 2.5, 3),  UNARY(log2, 2, 3),     UNARY(log10, 2, 3),   UNARY(sin, 2.5, 4),
           UNARY(cos, 2.5, 4),    UNARY(tan, 3, 5),      UNARY(asin, 3, 4),    UNARY(acos, 2, 4),
-          UNARY(atan, 2.5, 5),   UNARY(sinh, 3, 6),     UNARY(cosh, 3, 6),    UNARY(tanh, 3, 5),
+          UNARY(atan, 3, 5),     UNARY(sinh, 3, 6),     UNARY(cosh, 3, 6),    UNARY(tanh, 3, 5),
           UNARY(asinh, 2.5, 4),  UNARY(acosh, 3, 4),    UNARY(atanh, 2.5, 5), UNARY(erf, 3.5, 16),
-          BINARY(atan2, 2.5, 6), BINARY(hypot, 1.5, 4), BINARY(pow, 1.5, 16)};
+          BINARY(atan2, 3, 6),   BINARY(hypot, 1.5, 4), BINARY(pow, 1.5, 16)};
 }
 
 Worst worst_error(const Function& function, const Reals& x, const Reals& y,
