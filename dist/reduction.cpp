@@ -90,7 +90,8 @@ class Across {
       count_ *= partition_.shape()[axis];
       if (axis > partition_.axis()) inner_count_ *= partition_.shape()[axis];
     }
-    vote_.with(block_.dtype()).with(partition_).with(model_.shape()).with_numbers("axes", reduced);
+    vote_.with(block_.dtype()).with(partition_).with_numbers("axes", reduced);
+    if (request.keep.value) vote_.with("with", "keepdims");
   }
 
   AnyArray run() {
