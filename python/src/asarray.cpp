@@ -110,7 +110,8 @@ nb::object from_array(nb::handle object, const ArrayRequest& request) {
     return nb::borrow(object);
   if (request.copy == false) refuse_to_copy();
   return to_python(without_gil([&] {
-    if (type == array.dtype()) return device == array.device() ? array.copy() : array.to(device);
+    const Placement writable{.device = device, .access = Access::read_write};
+    if (type == array.dtype()) return device == array.device() ? array.copy() : array.to(writable);
     const bool converts_here = supported_type(type, array.device()) == type;
     return converts_here ? astype(array, type).to(device) : astype(array.to(device), type);
   }));

@@ -26,6 +26,12 @@ constexpr const char* used_name<DLManagedTensor> = "used_dltensor";
 
 [[noreturn]] void refuse(const std::string& reason) { throw nb::buffer_error(reason.c_str()); }
 
+/// The same with the GIL, in the form in which a producer's refusal arrives.
+[[noreturn]] void raise_refusal(const std::string& reason) {
+  PyErr_SetString(PyExc_BufferError, reason.c_str());
+  throw nb::python_error();
+}
+
 /// Null unless the object is a capsule with such a tensor, which no consumer has taken.
 template <class Tensor>
 Tensor* tensor_in(PyObject* capsule) {
@@ -124,8 +130,7 @@ std::optional<AnyArray> take(nb::handle capsule, const std::optional<Stream>& st
   } catch (const Error& error) {
     PyCapsule_SetName(capsule.ptr(), fresh_name<Tensor>);
     if (dynamic_cast<const DeviceError*>(&error) != nullptr) throw;
-    PyErr_SetString(PyExc_BufferError, error.what());
-    throw nb::python_error();
+    raise_refusal(error.what());
   }
 }
 
@@ -139,6 +144,9 @@ AnyArray from_capsule(nb::handle capsule, const std::optional<Stream>& stream = 
 class Producer {
  public:
   explicit Producer(nb::handle object) : method_(object.attr("__dlpack__")) {
+    // PyTorch exports a lazily negated tensor, such as `z.conj().imag`, without its sign.
+    if (nb::hasattr(object.type(), "is_neg") && nb::bool_(call_python(object.attr("is_neg"))))
+      raise_refusal("from_dlpack: the tensor's negation is pending; call its resolve_neg()");
     const nb::tuple where(call_python(object.attr("__dlpack_device__")));
     const DlpackDevice place{nb::cast<std::int32_t>(nb::int_(where[0])),
                              nb::cast<std::int32_t>(nb::int_(where[1]))};
@@ -153,10 +161,7 @@ class Producer {
   }
 
   AnyArray borrow(bool may_copy) const {
-    if (!unreachable_.empty() && !may_copy) {
-      PyErr_SetString(PyExc_BufferError, unreachable_.c_str());
-      throw nb::python_error();
-    }
+    if (!unreachable_.empty() && !may_copy) raise_refusal(unreachable_);
     try {
       return request(may_copy ? nb::none() : nb::object(nb::bool_(false)));
     } catch (nb::python_error& error) {

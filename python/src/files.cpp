@@ -6,9 +6,24 @@
 #include "binding.hpp"
 
 namespace kiln::python {
+
+/// A class of its own, since nanobind's name for a path leaves out what it is made of.
+struct Path : std::filesystem::path {};
+
+}  // namespace kiln::python
+
+template <>
+struct nanobind::detail::type_caster<kiln::python::Path> {
+  NB_TYPE_CASTER(kiln::python::Path, const_name("str | os.PathLike[str]"))
+
+  bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    return try_cast<std::filesystem::path>(source, value);
+  }
+};
+
+namespace kiln::python {
 namespace {
 
-using Path = std::filesystem::path;
 using Arrays = nb::typed<nb::dict, nb::str, ArrayObject>;
 
 /// Python's callers expect a `FileNotFoundError` or a `PermissionError`.

@@ -76,8 +76,9 @@ nb::object from_foreign(nb::handle object, const ArrayRequest& request) {
   if (has_buffer(object)) {
     try {
       return upload(HostBuffer(object), request);
-    } catch (const nb::python_error&) {
-      if (!has_dlpack(object)) throw;  // Buffers cannot describe a GPU's memory, nor bfloat16.
+    } catch (const nb::python_error& error) {
+      // Buffers cannot describe a GPU's memory, nor bfloat16. NumPy's ValueError is final.
+      if (!has_dlpack(object) || error.matches(PyExc_ValueError)) throw;
     }
   } else if (!has_dlpack(object) && !has_interface(object, "__cuda_array_interface__")) {
     return upload(HostBuffer(through_numpy(object, true)), request);

@@ -115,6 +115,8 @@ Untyped loop_for(nb::handle start, nb::handle stop, const Callback& body, const 
 
 void bind_map(nb::module_& module) {
   module.def("map", map_function, "function"_a, "operands"_a,
+             nb::sig("def map(function: collections.abc.Callable[..., typing.Any], *operands: "
+                     "object) -> typing.Any"),
              "The lazy array of function(x1, x2...) for each element of the operands, which "
              "broadcast together. A tuple of results gives a tuple of arrays.\n\n"
              "The function is called once, with a Value for each array, and what it does with them "
@@ -123,10 +125,14 @@ void bind_map(nb::module_& module) {
              "In a traced function, if_true() or if_false(). Only one runs for each element, and "
              "their results are promoted as by `where`.");
   module.def("while_loop", loop_while, "condition"_a, "body"_a, "state"_a,
+             nb::sig("def while_loop(condition: collections.abc.Callable[..., typing.Any], body: "
+                     "collections.abc.Callable[..., typing.Any], *state: object) -> typing.Any"),
              "In a traced function, repeats state = body(*state) while condition(*state) holds, "
              "and returns the last state.\n\n"
              "The state keeps its first types; an int is int64 and a float float64.");
   module.def("for_loop", loop_for, "start"_a, "stop"_a, "body"_a, "state"_a,
+             nb::sig("def for_loop(start: object, stop: object, body: "
+                     "collections.abc.Callable[..., typing.Any], *state: object) -> typing.Any"),
              "As `while_loop`, with state = body(i, *state) for each i in range(start, stop).");
 }
 

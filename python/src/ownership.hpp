@@ -1,7 +1,8 @@
 // Gives other libraries their memory back, from any thread, without ever waiting for the GIL.
 //
-// The last use of borrowed memory may end on a thread that the GIL's holder is waiting for, or
-// after the interpreter has gone. So what needs the GIL is put off until some thread has it.
+// The last use of borrowed memory may end on another library's thread, for which the GIL's holder
+// is waiting, or after the interpreter has gone. So what needs the GIL is put off until some thread
+// has it.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -23,7 +23,9 @@ void make_context_manager(nb::class_<T>& type, const char* description, SettingO
         return nb::borrow(self.h);
       },
       description);
-  type.def("__exit__", [=](const T& self, const nb::args& /*error*/) { leave(setting_of(self)); });
+  type.def(
+      "__exit__", [=](const T& self, const nb::args& /*error*/) { leave(setting_of(self)); },
+      nb::sig("def __exit__(self, *error: object) -> None"));
 }
 
 }  // namespace kiln::python

@@ -70,12 +70,12 @@ def test_arrays_arrive_in_the_devices_own_memory(device, tmp_path):
     kiln.save(tmp_path / "x.npy", kiln.asarray(X))
     for x in (
         kiln.from_dlpack(X, device=device),
-        kiln.from_dlpack(X).to_device(device),
+        kiln.from_dlpack(np.broadcast_to(X, X.shape)).to_device(device),
         kiln.asarray(Other(X)),
         kiln.load(tmp_path / "x.npy"),
         pickle.loads(pickle.dumps(kiln.asarray(X))),
     ):
-        assert (x.device, x.memory) == (device, "device")
+        assert (x.device, x.memory, x.access) == (device, "device", "read_write")
         assert_same(x, X)
     with pytest.raises(BufferError, match="copy is False"):
         kiln.from_dlpack(X, device=device, copy=False)

@@ -57,6 +57,8 @@ def test_asarray_copies_tensors():
     assert shared.tolist() == [0, 0, 0]
     with pytest.raises(BufferError, match="detach"):
         kiln.asarray(torch.ones(1, requires_grad=True))
+    with pytest.raises(BufferError, match="resolve_neg"):
+        kiln.asarray(torch.tensor([1j]).conj().imag)
 
 
 def test_a_legacy_capsule():
