@@ -80,7 +80,8 @@ AnyArray borrow_cuda_array(nb::handle object) {
   const bool is_read_only = static_cast<bool>(nb::bool_(nb::object(data[1])));
   const nb::object strides = optional_entry(interface, "strides");
   const nb::object stream = optional_entry(interface, "stream");
-  const std::optional number = stream.is_none() ? std::nullopt : std::optional(address_of(stream));
+  const bool has_stream = !stream.is_none();
+  const std::uintptr_t number = has_stream ? address_of(stream) : 0;
   const WrapOptions<void> options{.strides = strides.is_none() ? Strides() : integers_of(strides),
                                   .deleter = keep_alive(object),
                                   .access = is_read_only ? Access::read_only : Access::read_write};
@@ -89,8 +90,8 @@ AnyArray borrow_cuda_array(nb::handle object) {
   // The pointer tells which GPU it is. Managed memory could otherwise pass for the CPU's.
   const DeviceScope on_gpu(is_cuda(default_device()) ? default_device() : device("cuda:0"));
   AnyArray array = wrap(first, shape, type, options);
-  if (!number) return array;
-  const Stream producer = numbered_stream(array.device(), *number);
+  if (!has_stream) return array;
+  const Stream producer = numbered_stream(array.device(), number);
   // A lease orders kiln's reads after the stream only if it may write.
   array.access() == Access::read_only ? producer.synchronize() : array.lock(producer).release();
   return array;

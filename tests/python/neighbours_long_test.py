@@ -5,6 +5,8 @@ from itertools import permutations
 import pytest
 from support import run_python
 
+ORDERS = list(permutations(["kiln", "torch", "jax", "numba"]))
+
 KERNELS = """
 import numpy as np
 
@@ -31,7 +33,7 @@ def use_numba():
 """
 
 
-@pytest.mark.parametrize("order", permutations(["kiln", "torch", "jax", "numba"]), ids="-".join)
+@pytest.mark.parametrize("order", ORDERS, ids="-".join)
 def test_all_compute_in_any_order(order, tmp_path):
     program = KERNELS + "".join(f"print(use_{name}())\n" for name in order * 2)
     assert run_python(program, tmp_path).splitlines() == ["90000.0"] * 8

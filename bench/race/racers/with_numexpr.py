@@ -160,8 +160,8 @@ def translate(arguments: list[Node], results: list[Node], shares: bool) -> tuple
 
     def run(*given: Array) -> Arrays:
         values = dict(zip(map(id, arguments), given, strict=True))
-        for node, (function, operands) in steps:
-            values[id(node)] = function(*replace_nodes(operands, lambda each: values[id(each)]))
+        for node, (step, operands) in steps:
+            values[id(node)] = step(*replace_nodes(operands, lambda each: values[id(each)]))
         return tuple(values[id(node)] for node in results)
 
     return run, len(stored)
