@@ -72,6 +72,8 @@ struct Statement {
       KILN_CONVERSIONS(KILN_ROW)
       default: return {};
     }
+#undef KILN_BY_COUNT
+#undef KILN_TYPED_ROW
 #undef KILN_ROW
   }
 

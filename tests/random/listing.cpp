@@ -31,6 +31,9 @@ std::string expression_of(Action action) {
     KILN_WRITES(KILN_ROW)
     KILN_CONTROLS(KILN_ROW)
   }
+#undef KILN_BY_COUNT
+#undef KILN_TYPED_ROW
+#undef KILN_ROW
   return {};
 }
 
