@@ -58,26 +58,9 @@ class RelaxedLowering final : public Rewriter {
   }
 
   Term reciprocal(Value divisor) {
-    if (const Instruction* root = defined_by(divisor, Op::relaxed_sqrt)) {
-      return exact(root->operands.front()).apply(Op::rsqrt);
-    }
-    const Instruction* product = defined_by(divisor, Op::relaxed_multiply);
-    if (product != nullptr && divisor.type == DType::float32) {
-      const Value left = product->operands.front();
-      const Value right = product->operands.back();
-      if (is_root_of(right, left)) return cube(reciprocal(right));
-      if (is_root_of(left, right)) return cube(reciprocal(left));
-    }
-    return 1 / exact(divisor);
+    const Instruction* root = defined_by(divisor, Op::relaxed_sqrt);
+    return root != nullptr ? exact(root->operands.front()).apply(Op::rsqrt) : 1 / exact(divisor);
   }
-
-  bool is_root_of(Value root, Value square) const {
-    const Instruction* definition = defined_by(root, Op::relaxed_sqrt);
-    return definition != nullptr && definition->operands.front() == square;
-  }
-
-  /// `1 / (x * sqrt(x))` from `1 / sqrt(x)`. It is positive even for -0.
-  static Term cube(Term x) { return x * x * abs(x); }
 
   std::optional<Product> as_product(Value value) {
     const Instruction* product = defined_by(value, Op::relaxed_multiply);

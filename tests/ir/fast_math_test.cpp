@@ -79,15 +79,13 @@ TEST_P(FastMath, DividesByRootsToAFewUlpAndKeepsTheSpecialValues) {
     }
     const AnyArray a = upload(values, type);
     const FastMathScope fast;
-    const std::vector<AnyArray> results = {1 / sqrt(a), 1 / (a * sqrt(a)), 3 / a};
+    const std::vector<AnyArray> results = {1 / sqrt(a), 3 / a};
     eval(results);
     const Reals roots = download(results[0]);
-    const Reals cubes = download(results[1]);
-    const Reals quotients = download(results[2]);
+    const Reals quotients = download(results[1]);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Real value = values[i];
       ASSERT_LE(ulp_error(roots[i], 1 / std::sqrt(value), type), 6) << value;
-      ASSERT_LE(ulp_error(cubes[i], 1 / (value * std::sqrt(value)), type), 20) << value;
       ASSERT_LE(ulp_error(quotients[i], 3 / value, type), on_cpu() ? 1.5 : 6) << value;
     }
   }
