@@ -4,6 +4,7 @@
 #include "graph/graph.hpp"
 #include "graph/limits.hpp"
 #include "graph/pressure.hpp"
+#include "graph/rearrangement.hpp"
 #include "graph/wide.hpp"
 
 namespace kiln::graph {
@@ -123,13 +124,18 @@ Handle elementwise(ir::Op op, DType type, const Shape& shape, const Place& place
 }
 
 Handle call(Call call, DType type, const Shape& shape, const Place& place) {
+  return rearrange(std::move(call), 0, type, shape, place);
+}
+
+Handle rearrange(Call call, std::uint32_t axes, DType type, const Shape& shape,
+                 const Place& place) {
   auto application = apply(std::move(call.function), call.operands.size(), call.tables.size());
   application->raise = std::move(call.raise);
   std::vector<Operand> operands;
   operands.reserve(application->edges.size());
   for (Operand& operand : call.operands) operands.push_back(std::move(operand));
   for (Handle& table : call.tables) operands.push_back({std::move(table)});
-  return add_lazy({.kind = Kind::call, .type = type}, shape, place, operands, 0,
+  return add_lazy({.kind = Kind::call, .type = type}, shape, place, operands, axes,
                   std::move(application));
 }
 

@@ -47,7 +47,7 @@ void settle_addressing(Draft& kernel, const Dataflow& graph) {
   Indices loads;
   Indices stores;
   for (Instance& instance : kernel.instances) {
-    const Node& node = graph[instance.node];
+    const Node& node = node_of(instance, graph);
     if (node.kind == Kind::write) stores.push_back(&kernel.instances[instance.operands[1]].index);
     if (instance.is_computed && node.kind == Kind::reduce && finds_position(node.reduction)) {
       all.push_back(&instance.position);

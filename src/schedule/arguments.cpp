@@ -14,6 +14,8 @@ using ir::Value;
 using ir::Values;
 
 constexpr std::int64_t max_literal_extent = 32;
+/// In elements: a column of a narrow matrix, such as one channel of an image.
+constexpr std::int64_t max_literal_stride = 4;
 constexpr int buffer_alignment = 64;
 constexpr int pack_alignment = 16;
 
@@ -91,7 +93,7 @@ Value Arguments::constant(const Edge& edge) {
 Values Arguments::load(int instance, bool is_written, Value extra, Value predicate) {
   const DType type = node_of(instance).type;
   const std::uint32_t buffer = buffer_of(instance, is_written);
-  Term start = linear(draft_.instances[instance].index, itemsize(type));
+  Term start = start_of(instance);
   if (extra) start = start + extra;
   return ir::load_element(builder_, buffer, type, start, is_aligned(instance), predicate);
 }
@@ -99,15 +101,35 @@ Values Arguments::load(int instance, bool is_written, Value extra, Value predica
 void Arguments::store(int instance, const Values& leaves) {
   const DType type = node_of(instance).type;
   const std::uint32_t buffer = buffer_of(instance, true);
-  const Term start = linear(draft_.instances[instance].index, itemsize(type));
-  ir::store_element(builder_, buffer, type, start, is_aligned(instance), leaves);
+  ir::store_element(builder_, buffer, type, start_of(instance), is_aligned(instance), leaves);
+}
+
+void Arguments::store(int instance, Value number, Value extra, Value predicate) {
+  builder_.store(buffer_of(instance, true), start_of(instance) + extra, number, predicate);
+}
+
+// Such parts share a buffer, so that mapping can tell that they are neighbours.
+bool Arguments::is_interleaved(const Instance& instance) const {
+  const std::int64_t limit = max_literal_stride * itemsize(graph_[instance.node].type);
+  return specialises_ && instance.part >= 0 &&
+         std::ranges::any_of(instance.index.terms, [&](Index::Term step) {
+           return instance.index.offset < step.stride && step.stride <= limit;
+         });
+}
+
+Term Arguments::start_of(int instance) {
+  const Instance& subject = draft_.instances[instance];
+  return linear(subject.index, itemsize(node_of(instance).type)) +
+         (is_interleaved(subject) ? subject.index.offset : 0);
 }
 
 std::uint32_t Arguments::buffer_of(int instance, bool is_written) {
   const Instance& subject = draft_.instances[instance];
-  // Mapping cannot tell what a function adds to an address.
-  return bind({subject.node, subject.index.offset, is_written},
-              subject.is_table() ? 1 : address_alignment(node_of(instance), subject.index.offset));
+  const std::int64_t offset = is_interleaved(subject) ? 0 : subject.index.offset;
+  // Mapping cannot tell what a function or a roll adds to an address.
+  const bool is_moved = subject.is_table() || (subject.part >= 0 && !schedule::node_of(subject, graph_).rolled_extents.empty());
+  return bind({subject.node, offset, is_written},
+              is_moved ? 1 : address_alignment(node_of(instance), offset));
 }
 
 std::uint32_t Arguments::fault_buffer_of(const Node& node) {
@@ -137,9 +159,10 @@ bool Arguments::is_literal_extent(int axis) const {
   return specialises_ && draft_.extents[axis] <= max_literal_extent;
 }
 
-// Literal if it is one element, or one dense run of an axis whose extent is literal.
+// Literal if it is one element or a few, or one dense run of an axis whose extent is literal.
 bool Arguments::is_literal_stride(const Index& index, std::int64_t stride,
                                   std::int64_t unit) const {
+  if (specialises_ && std::abs(stride) <= max_literal_stride * unit) return true;
   return std::abs(stride) == unit || std::ranges::any_of(index.terms, [&](Index::Term inner) {
            return is_literal_extent(inner.axis) &&
                   std::abs(inner.stride) * draft_.extents[inner.axis] == std::abs(stride) &&

@@ -28,6 +28,8 @@ class Arguments {
   /// An element's leaves. Of a table, `extra` bytes further on, and only under the predicate.
   ir::Values load(int instance, bool is_written, ir::Value extra = {}, ir::Value predicate = {});
   void store(int instance, const ir::Values& leaves);
+  /// Stores a number `extra` bytes further on, under the predicate.
+  void store(int instance, ir::Value number, ir::Value extra, ir::Value predicate);
 
   /// The buffer that starts at the instance's first element.
   std::uint32_t buffer_of(int instance, bool is_written);
@@ -39,6 +41,8 @@ class Arguments {
   const Node& node_of(int instance) const { return graph_[draft_.instances[instance].node]; }
 
   std::uint32_t bind(BufferBinding binding, int alignment);
+  bool is_interleaved(const Instance& instance) const;
+  ir::Term start_of(int instance);
   bool is_aligned(int instance) const;
   bool is_literal_extent(int axis) const;
   bool is_literal_stride(const Index& index, std::int64_t stride, std::int64_t unit) const;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "schedule/parts.hpp"
+
 namespace kiln::schedule {
 namespace {
 
@@ -16,6 +18,11 @@ void append_merging(Dimensions& dimensions, Dimension next) {
   }
 }
 
+void set_shape(Node& node, const Shape& shape) {
+  std::ranges::copy_if(shape, std::back_inserter(node.extents), [](auto n) { return n != 1; });
+  node.size = element_count(shape);
+}
+
 class Reader {
  public:
   explicit Reader(const Description& description)
@@ -24,6 +31,7 @@ class Reader {
   Dataflow read() {
     while (position_ < words_.size()) read_node();
     if (nodes_.back().kind == Kind::write) separate_source();
+    push_rolls(nodes_);
     return std::move(nodes_);
   }
 
@@ -41,14 +49,37 @@ class Reader {
     const std::int64_t rank_and_axes = next();
     const auto axes = static_cast<std::uint32_t>(rank_and_axes);
     const Shape shape = next_shape(rank_and_axes >> 32U);
-    std::ranges::copy_if(shape, std::back_inserter(node.extents), [](auto n) { return n != 1; });
-    node.size = element_count(shape);
+    set_shape(node, shape);
     if (node.has_function()) read_function(node);
+    tables_.clear();
     for (int i = 0; i < node.operand_count; ++i) {
-      node.operands.push_back(read_edge(node.kind == Kind::reduce ? nullptr : &shape, axes));
+      node.operands.push_back(node.kind == Kind::reduce ? read_edge(nullptr, axes)
+                                                        : read_edge(&shape, 0));
     }
+    if (node.kind == Kind::call && axes != 0) read_rearrangement(node, shape, axes);
     nodes_.push_back(std::move(node));
     shapes_.push_back(shape);
+  }
+
+  void read_rearrangement(Node& node, const Shape& shape, std::uint32_t axes) const {
+    if (tables_.size() == 1) {
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if ((axes >> axis & 1U) != 0) node.rolled_extents.push_back(shape[axis]);
+      }
+      return;
+    }
+    const int axis = std::countr_zero(axes);
+    const Layout whole = row_major_layout(DType::uint8, shape);
+    std::int64_t start = 0;
+    for (const auto& [operand, view] : tables_) {
+      Node& part = node.parts.emplace_back(Node{{.kind = Kind::elementwise, .type = node.type}});
+      set_shape(part, view.shape);
+      part.operands.push_back(make_edge(operand, view, false, view.shape, 0));
+      part.target.offset = start * whole.strides[axis];
+      for (std::size_t i = 0; i < shape.size(); ++i)
+        append_merging(part.target.outer, {view.shape[i], whole.strides[i]});
+      start += view.shape[axis];
+    }
   }
 
   void read_function(Node& node) {
@@ -73,13 +104,22 @@ class Reader {
                             ? row_major_layout(operand.type, shapes_[payload])
                             : next_layout();
     const bool is_table = tag == Description::Operand::table;
+    Edge edge = make_edge(payload, view, is_table, shape != nullptr ? *shape : view.shape, axes);
+    if (is_table) {
+      edge.table_bytes = next();
+      tables_.emplace_back(payload, view);
+    }
+    return edge;
+  }
+
+  Edge make_edge(int number, const Layout& view, bool is_table, const Shape& domain,
+                 std::uint32_t axes) const {
+    const Node& operand = nodes_[number];
     const bool counts_bytes = is_table || operand.kind == Kind::input;
     const int unit = counts_bytes ? 1 : itemsize(operand.type);
-    Edge edge{.node = payload, .type = view.type, .offset = view.offset / unit};
-    if (is_table) edge.table_bytes = next();
+    Edge edge{.node = number, .type = view.type, .offset = view.offset / unit};
     if (!counts_bytes && view.type != operand.type)
       edge.first_leaf = find_leaves(operand.type, view.type, static_cast<int>(view.offset % unit));
-    const Shape& domain = shape != nullptr ? *shape : view.shape;
     const std::size_t added = domain.size() - view.shape.size();
     for (std::size_t axis = 0; axis < domain.size(); ++axis) {
       if (domain[axis] == 1) continue;
@@ -123,6 +163,7 @@ class Reader {
   int constant_count_ = 0;
   Dataflow nodes_;
   std::vector<Shape> shapes_;
+  std::vector<std::pair<int, Layout>> tables_;  ///< Of the node that is being read.
 };
 
 }  // namespace

@@ -40,6 +40,14 @@ struct Node : NodeHeader {
   std::vector<Edge> operands;
   const Function* function = nullptr;  ///< The description's.
   int fault = -1;                      ///< Its number among the calls that can fault.
+
+  /// A join or a roll may be stored part by part, each by a kernel that loops over the part's own
+  /// elements. A part copies its first operand; any others are those of a roll.
+  std::vector<Node> parts;
+  Edge target;                               ///< From a part's elements to those of the whole.
+  std::vector<std::int64_t> rolled_extents;  ///< Of a roll or its part.
+
+  bool is_roll() const { return kind == Kind::call && !rolled_extents.empty(); }
 };
 
 /// Nodes keep their numbers, except that a write is preceded by a new node: a copy of its source.

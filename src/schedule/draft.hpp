@@ -35,9 +35,16 @@ struct Instance {
   int stored_in = -1;         ///< The loop that also stores it, if any.
   int folded_in = -1;         ///< A reduction's own loop,
   Index position;             ///< and the row-major position within that.
+  int part = -1;              ///< Of the node, if it stores only that.
 
   bool is_table() const { return table_reads > 0; }
 };
+
+/// The instance's node, or its part of that.
+inline const Node& node_of(const Instance& instance, const Dataflow& graph) {
+  const Node& whole = graph[instance.node];
+  return instance.part < 0 ? whole : whole.parts[instance.part];
+}
 
 struct Draft {
   /// A kernel of one parallel loop.

@@ -105,7 +105,7 @@ std::vector<int> readers_first(const Dataflow& graph) {
 class Fuser {
  public:
   Fuser(const Dataflow& graph, const CostModel& costs, const FusionLimits& limits)
-      : graph_(graph), costs_(costs), limits_(limits), uses_(graph.size()), nodes_(graph.size()) {}
+      : graph_(graph), costs_(costs), limits_(limits), is_open_table_(find_open_tables(graph)), uses_(graph.size()), nodes_(graph.size()) {}
 
   Fusion run() {
     for (const int node : readers_first(graph_)) {
@@ -138,12 +138,34 @@ class Fuser {
     const bool is_dear =
         graph_[node].kind == Kind::reduce || (function != nullptr && function->has_loops);
     const bool is_needed_again = is_dear && nodes_[node].survives;
-    if (!must_store && !is_needed_again && can_compute(node, uses)) {
+    // Either such a join is stored, or its pieces are.
+    const bool has_closed_piece = !graph_[node].is_roll() && has_closed_part(graph_[node]);
+    if (!must_store && !is_needed_again && !has_closed_piece && can_compute(node, uses)) {
       for (const Use use : uses) compute(use);
       return;
     }
     nodes_[node].is_stored = true;
-    if (is_staged || !store_in_first_reader(node, uses)) store_ahead(node, uses);
+    if (is_better_in_parts(graph_[node])) {
+      for (int part = 0; part < std::ssize(graph_[node].parts); ++part)
+        store_ahead({.node = node, .part = part}, uses);
+    } else if (is_staged || !store_in_first_reader(node, uses)) {
+      store_ahead({.node = node}, uses);
+    }
+  }
+
+  bool has_closed_part(const Node& node) const {
+    return std::ranges::any_of(node.parts, [&](const Node& part) -> bool {
+      return !is_open_table_[part.operands.front().node];
+    });
+  }
+
+  /// Parts of different shapes take a launch each, but no element has to ask where it lies.
+  bool is_better_in_parts(const Node& node) const {
+    if (node.parts.empty() || node.is_roll()) return has_closed_part(node);
+    const auto is_alike = [&](const Node& part) { return part.extents == node.parts[0].extents; };
+    return has_closed_part(node) || std::ranges::all_of(node.parts, is_alike) ||
+           static_cast<double>(node.size) > small_work * static_cast<double>(node.parts.size()) ||
+           !has_room(Draft({}, 0), node, 1);
   }
 
   bool can_compute(int node, const std::vector<Use>& uses) {
@@ -264,31 +286,33 @@ class Fuser {
     return true;
   }
 
-  /// Stores the node from a kernel that runs before all its uses: one that already loops over its
-  /// shape, or else a new one.
-  void store_ahead(int node, const std::vector<Use>& uses) {
+  /// Stores a node or a part from a kernel that runs before all the node's uses: one that already
+  /// loops over its shape, or else a new one.
+  void store_ahead(const Instance& subject, const std::vector<Use>& uses) {
+    const Node& node = node_of(subject, graph_);
     const int level = level_before(uses);
-    std::optional<std::pair<int, int>> host = find_host(node, level);
+    std::optional<std::pair<int, int>> host = find_host(subject, level);
     if (!host) {
       host = {static_cast<int>(kernels_.size()), 0};
-      kernels_.emplace_back(graph_[node].extents, level);
+      kernels_.emplace_back(node.extents, level);
     }
     const auto [number, loop] = *host;
-    const Use use = add_use(number, whole_instance(kernels_[number], node, loop));
+    const Use use = add_use(number, whole_instance(kernels_[number], subject, loop));
     instance(use).stored_in = loop;
     compute(use);
+    if (subject.part >= 0)
+      instance(use).index = kernels_[number].follow(use.instance, node.target).value();
   }
 
-  static Instance whole_instance(const Draft& kernel, int node, int loop) {
-    return {.node = node,
-            .index = row_major_index(kernel.path(loop), kernel.extents),
-            .loop = loop,
-            .stage = kernel.loops[loop].stage + 1};
+  static Instance whole_instance(const Draft& kernel, Instance subject, int loop) {
+    subject.index = row_major_index(kernel.path(loop), kernel.extents);
+    subject.loop = loop;
+    subject.stage = kernel.loops[loop].stage + 1;
+    return subject;
   }
 
   /// The kernel and the loop, as late as possible.
-  std::optional<std::pair<int, int>> find_host(int node, int level) const {
-    const Node& subject = graph_[node];
+  std::optional<std::pair<int, int>> find_host(const Instance& subject, int level) const {
     std::optional<std::pair<int, int>> best;
     for (int number = 0; number < std::ssize(kernels_); ++number) {
       const Draft& kernel = kernels_[number];
@@ -300,8 +324,8 @@ class Fuser {
       }
       for (int loop = 0; loop < std::ssize(kernel.loops); ++loop) {
         if (kernel.loops[loop].is_row_major &&
-            kernel.extents_of(kernel.path(loop)) == subject.extents &&
-            can_anchor(kernel, whole_instance(kernel, node, loop))) {
+            kernel.extents_of(kernel.path(loop)) == node_of(subject, graph_).extents &&
+            can_anchor(kernel, whole_instance(kernel, subject, loop))) {
           best = {number, loop};
           break;
         }
@@ -319,7 +343,7 @@ class Fuser {
   /// Turns a load into a computation, whose operands are loads until their own turn comes.
   void compute(Use use) {
     Draft& kernel = kernels_[use.kernel];
-    const Node& node = graph_[instance(use).node];
+    const Node& node = node_of(instance(use), graph_);
     instance(use).is_computed = true;
     instance(use).operands.assign(node.operands.size(), -1);
     kernel.code_size += code_size_of(node) * std::max(instance(use).table_reads, 1);
@@ -376,7 +400,7 @@ class Fuser {
     Draft& kernel = kernels_[number];
     std::vector<Use>& uses = uses_[wanted.node];
     for (const Use use : uses) {
-      if (use.kernel != number || instance(use).index != wanted.index ||
+      if (use.kernel != number || instance(use).index != wanted.index || instance(use).part != wanted.part ||
           instance(use).is_table() != wanted.is_table())
         continue;
       Instance& known = instance(use);
@@ -395,6 +419,7 @@ class Fuser {
   const Dataflow& graph_;
   const CostModel& costs_;
   FusionLimits limits_;
+  std::vector<bool> is_open_table_;
   std::vector<Draft> kernels_;
   std::vector<std::vector<Use>> uses_;
   std::vector<Fusion::Outcome> nodes_;

@@ -12,6 +12,7 @@
 #include "schedule/accumulator.hpp"
 #include "schedule/addressing.hpp"
 #include "schedule/arguments.hpp"
+#include "schedule/parts.hpp"
 #include "schedule/sort.hpp"
 
 namespace kiln::schedule {
@@ -185,7 +186,7 @@ class Writer {
     return found;
   }
 
-  const Node& node_of(int instance) const { return graph_[draft_.instances[instance].node]; }
+  const Node& node_of(int instance) const { return schedule::node_of(draft_.instances[instance], graph_); }
 
   // The builder lifts each value to the outermost loop that has its index, so one that was first
   // asked for in an inner loop is still there afterwards.
@@ -328,9 +329,24 @@ class Writer {
   void store(int number) {
     if (node_of(number).kind == Kind::write) {
       arguments_.store(draft_.instances[number].operands[1], operand(number, 0));
+    } else if (draft_.instances[number].part >= 0 && !node_of(number).rolled_extents.empty()) {
+      store_rolled_part(number);
     } else {
       arguments_.store(number, value(number));
     }
+  }
+
+  void store_rolled_part(int number) {
+    Values operands;
+    for (std::size_t i = 1; i < node_of(number).operands.size(); ++i)
+      operands.push_back(operand(number, i).front());
+    Values extents;
+    for (const std::int64_t extent : node_of(number).rolled_extents)
+      extents.push_back(arguments_.scalar(builder_.index_type(), extent));
+    const Value element = operand(number, 0).front();
+    store_rolled(builder_, operands, extents, [&](Value distance, Value predicate) {
+      arguments_.store(number, element, distance, predicate);
+    });
   }
 
   const Draft& draft_;

@@ -17,7 +17,7 @@ namespace {
 constexpr int max_code_size = 400;
 constexpr int tiny_code_size = 2;
 /// Beyond this, a kernel reads more streams than a device follows well.
-constexpr int max_argument_bytes = 2048;
+constexpr int max_argument_bytes = 3072;
 /// For extents, and for what splitting and mapping add.
 constexpr int reserved_argument_bytes = 128;
 /// Fixed for CPUs, so that results do not depend on the number of threads.

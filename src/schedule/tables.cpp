@@ -45,6 +45,19 @@ bool can_compute_table(const Instance& table, const Dataflow& graph) {
   });
 }
 
+std::vector<bool> find_open_tables(const Dataflow& graph) {
+  std::vector<bool> is_open(graph.size());
+  for (int node = 0; node < std::ssize(graph); ++node) {
+    const auto is_at_hand = [&](const Edge& edge) -> bool {
+      return edge.is_constant() || is_one_element(edge) || is_open[edge.node];
+    };
+    is_open[node] = graph[node].kind == Kind::input || graph[node].has(NodeHeader::requested) ||
+                    (can_compute_table({.node = node}, graph) &&
+                     std::ranges::all_of(graph[node].operands, is_at_hand));
+  }
+  return is_open;
+}
+
 void follow_table(const Instance& table, const Edge& edge, const Dataflow& graph,
                   Instance& operand) {
   if (is_one_element(edge)) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/format.hpp"
+#include "graph/rearrangement.hpp"
 #include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
@@ -26,52 +27,48 @@ constexpr std::size_t most_lazy_pieces = 32;
 struct Variant {
   DType type = DType::bool_;
   DType position_type = DType::int64;
-  bool is_first = false;
+  std::size_t pieces = 0;
 
   friend auto operator<=>(const Variant&, const Variant&) = default;
 };
 
-/// Takes the position, the piece's start and extent, its offset, and what the earlier pieces gave.
-ir::Kernel build_inlay(const Variant& variant) {
+/// Takes the position, and for each piece its end and its offset.
+ir::Kernel build_join(const Variant& variant) {
   ir::Builder builder;
   const auto next = [&] {
     return Term(builder, builder.add_parameter(DType::int64)).cast(variant.position_type);
   };
   const Term position = next();
-  const Term within = position - next();
-  const Term is_inside = is_within(within, next());
-  const ir::Value offset = builder.add_parameter(DType::int64);
-  const ir::Values piece =
-      load_element(builder, builder.add_buffer({}), variant.type, offset, true, is_inside);
-  if (variant.is_first) return builder.finish(piece);
-  return builder.finish(
-      select_element(builder, is_inside, piece, element_parameters(builder, variant.type)));
+  Term start = position.like(0);
+  ir::Values joined;
+  for (std::size_t i = 0; i < variant.pieces; ++i) {
+    const Term end = next();
+    const Term is_inside = is_within(position - start, end - start);
+    const ir::Value offset = builder.add_parameter(DType::int64);
+    const ir::Values piece =
+        load_element(builder, builder.add_buffer({}), variant.type, offset, true, is_inside);
+    joined = i == 0 ? piece : select_element(builder, is_inside, piece, joined);
+    start = end;
+  }
+  return builder.finish(joined);
 }
 
 Handle join_lazily(Handles pieces, std::size_t axis, const Shape& shape,
                    const graph::Place& place) {
-  static const schedule::FunctionFamily<Variant> functions(build_inlay);
-  const Handle positions = positions_along(shape, axis, place);
-  Handle joined;
+  static const schedule::FunctionFamily<Variant> functions(build_join);
+  const DType type = graph::type_of(pieces.front());
+  std::vector<graph::Operand> operands{{positions_along(shape, axis, place)}};
   std::int64_t start = 0;
   for (Handle& piece : pieces) {
-    Handle table = aligned(std::move(piece));
-    Layout layout = graph::layout_of(table);
-    const DType type = layout.type;
+    piece = aligned(std::move(piece));
+    const Layout layout = graph::layout_of(piece);
     const std::int64_t extent = layout.shape[axis];
-    if (extent == 1) layout.strides[axis] = 0;
-    std::vector<graph::Operand> operands{{positions},
-                                         {.constant = Constant::of(start)},
-                                         {.constant = Constant::of(extent)},
-                                         {.constant = Constant::of(-start * layout.strides[axis])}};
-    const Variant variant{type, position_type_for(shape[axis]), !joined};
-    if (joined) operands.push_back({std::move(joined)});
-    layout.shape = shape;
-    table = graph::view(std::move(table), std::move(layout));
-    joined = graph::call({functions(variant), operands, {&table, 1}}, type, shape, place);
+    operands.push_back({.constant = Constant::of(start + extent)});
+    operands.push_back({.constant = Constant::of(extent == 1 ? 0 : -start * layout.strides[axis])});
     start += extent;
   }
-  return joined;
+  const Variant variant{type, position_type_for(shape[axis]), pieces.size()};
+  return graph::rearrange({functions(variant), operands, pieces}, 1U << axis, type, shape, place);
 }
 
 Handle join_by_writing(Handles pieces, std::size_t axis, const Shape& shape,

@@ -2,12 +2,15 @@
 //
 // Along the innermost axis that moves, the runs of elements stay runs, and are read as such.
 #include <algorithm>
+#include <bit>
 #include <compare>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/format.hpp"
 #include "core/record.hpp"
+#include "graph/rearrangement.hpp"
 #include "graph/wide.hpp"
 #include "ir/element.hpp"
 #include "ir/term.hpp"
@@ -52,7 +55,7 @@ class ShiftBuilder : public ir::Builder {
   std::uint32_t table_;
 };
 
-/// For each axis: the position, the shift, and the offsets of what wraps and of what does not.
+/// Takes what `schedule::RollOperand` lists, for each axis.
 ir::Kernel build_roll(const Variant& variant) {
   ShiftBuilder builder(variant);
   Term offset = builder.zero();
@@ -127,7 +130,7 @@ class Shift {
   const Layout& source() const { return source_; }
 
   void add_axis(std::size_t axis) {
-    ++axes_;
+    axes_ |= 1U << axis;
     longest_ = std::max(longest_, shape_[axis]);
     add(positions_along(shape_, axis, graph::place_of(array_)));
   }
@@ -137,13 +140,14 @@ class Shift {
       operands_.push_back({.constant = Constant::of(number)});
   }
 
-  Handle call(const schedule::FunctionFamily<Variant>& functions, PadMode mode = {}) && {
+  /// Without a mode, it is a roll.
+  Handle call(const schedule::FunctionFamily<Variant>& functions, std::optional<PadMode> mode) && {
     if (axes_ == 0) return graph::copy(std::move(array_), source_.type);
     const graph::Place place = graph::place_of(array_);
     Handle table =
         graph::view(std::move(array_), {source_.type, shape_, source_.strides, source_.offset});
-    const Variant variant{source_.type, position_type_for(2 * longest_), axes_, mode};
-    return graph::call({functions(variant), operands_, {&table, 1}}, source_.type, shape_, place);
+    const Variant variant{source_.type, position_type_for(2 * longest_), static_cast<std::size_t>(std::popcount(axes_)), mode.value_or(PadMode::wrap)};
+    return graph::rearrange({functions(variant), operands_, {&table, 1}}, mode ? 0 : axes_, source_.type, shape_, place);
   }
 
  private:
@@ -151,7 +155,7 @@ class Shift {
   Layout source_;
   Shape shape_;
   std::vector<graph::Operand> operands_;
-  std::size_t axes_ = 0;
+  std::uint32_t axes_ = 0;
   std::int64_t longest_ = 0;
 };
 
@@ -176,7 +180,7 @@ Handle roll_axes(Handle array, const Shape& shifts) {
     shift.add_axis(axis);
     shift.add({shifts[axis], (shape[axis] - shifts[axis]) * stride, -shifts[axis] * stride});
   }
-  return std::move(shift).call(functions);
+  return std::move(shift).call(functions, std::nullopt);
 }
 
 /// A pair of widths for each axis, and the shape that they give.
@@ -267,7 +271,7 @@ Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value) {
     shift.add({padding.widths[axis].before, shape[axis]});
   }
   shift.add(std::move(border));
-  return std::move(shift).call(functions);
+  return std::move(shift).call(functions, PadMode::edge);  // The function has no use for it.
 }
 
 }  // namespace kiln::detail::untyped
