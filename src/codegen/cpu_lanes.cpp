@@ -16,6 +16,7 @@ namespace {
 using Binding = CpuPlan::Binding;
 
 constexpr int max_lanes = 64;
+constexpr std::int64_t large_runs = 1 << 21;
 /// The most that unrolling may cost, in additions.
 constexpr std::int64_t max_unrolled_cost = 256;
 /// Bodies up to these costs run four and two vectors at a time, to hide latency.
@@ -55,7 +56,10 @@ bool is_narrow(const ir::Region& region) {
 class Chooser {
  public:
   Chooser(const LoopNest& nest, const Target& target)
-      : nest_(nest), vector_lanes_(target.vector_bytes / element_bytes(nest)) {}
+      : nest_(nest),
+        vector_lanes_(target.vector_bytes / element_bytes(nest)),
+        // A mask with more lanes than a register has bytes passes between blocks lane by lane.
+        most_lanes_(nest.has_irregular_access() ? target.vector_bytes : max_lanes) {}
 
   CpuPlan run() {
     CpuPlan plan;
@@ -67,6 +71,12 @@ class Chooser {
       if (choice.cost >= best.cost) continue;
       best = std::move(choice);
       plan.lanes = best.lane_axes.empty() ? 1 : lanes;
+    }
+    // LLVM carries other vectors round a loop as scalars, but drops those that are masked for good.
+    const auto is_narrow_access = [](const LoopNest::Access& access) { return access.bytes < 4; };
+    if (std::ranges::any_of(nest_.loops(), &LoopNest::Loop::is_reduction) &&
+        std::ranges::none_of(nest_.accesses(), is_narrow_access)) {
+      plan.lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(plan.lanes)));
     }
     for (const auto& [loop, axis] : best.lane_axes) plan.loops[loop][axis].binding = Binding::lanes;
     for (int loop = 0; loop < std::ssize(nest_.loops()); ++loop) {
@@ -87,7 +97,6 @@ class Chooser {
     };
     for (const ir::Value result : busiest->instruction->results) include(result.type);
     walk(busiest->instruction->regions[0], [&](const ir::Instruction& instruction) {
-      if (instruction.op == ir::Op::store) include(instruction.operands.back().type);
       // What a loop carries is a vector, whatever its type.
       const bool carries = instruction.op == ir::Op::loop || instruction.op == ir::Op::while_;
       for (const ir::Value result : instruction.results) {
@@ -95,6 +104,11 @@ class Chooser {
           include(result.type);
       }
     });
+    for (const LoopNest::Access& access : nest.accesses()) {
+      const bool is_fault = access.is_conditional && nest.offset(access).terms.empty();
+      if (access.is_store() && !is_fault && busiest->runs <= nest.loops()[access.loop].runs)
+        include(access.instruction->operands.back().type);
+    }
     return bytes;
   }
 
@@ -111,8 +125,11 @@ class Chooser {
     if (is_chain && body <= light_chain) vectors = 8;
     // A loop runs until its last lane is done, and keeps all that it carries in registers.
     const bool iterates = std::ranges::any_of(nest_.loops(), &LoopNest::Loop::iterates);
-    if (body <= light_body && !iterates) vectors = 4;
-    std::vector<int> widths{std::min(vectors * vector_lanes_, max_lanes)};
+    // A long launch has the time to compile a wide body, and no tail to compile besides.
+    const bool is_long_map = is_large(nest_) && nest_.loops().size() == 1 && body <= heavy_body &&
+                             !nest_.has_irregular_access();
+    if ((body <= light_body || (is_long_map && vectors == 2)) && !iterates) vectors = 4;
+    std::vector<int> widths{std::min(vectors * vector_lanes_, most_lanes_)};
     const auto is_short = [&](const LoopNest::Axis& axis) { return axis.extent < widths.front(); };
     const bool has_short_axis = std::ranges::any_of(nest_.loops(), [&](const LoopNest::Loop& loop) {
       return std::ranges::any_of(loop.axes, [&](const LoopNest::Axis& axis) {
@@ -129,7 +146,7 @@ class Chooser {
   bool is_unrollable(int number) const {
     const LoopNest::Loop& loop = nest_.loops()[number];
     return loop.children.empty() && !loop.axes.empty() && loop.axes.back().is_constant &&
-           loop.axes.back().extent * loop.cost <= max_unrolled_cost;
+           loop.axes.back().extent * loop.cost <= max_unrolled_cost * (is_large(nest_) ? 2 : 1);
   }
 
   /// The best of: lanes along one of the loop's axes, or along axes of the loops within it.
@@ -184,6 +201,12 @@ class Chooser {
   double surcharge(const LoopNest::Access& access, const LoopNest::Axis& axis) const {
     const std::int64_t distance = std::abs(nest_.stride(access, axis));
     if (distance <= access.bytes) return 0;
+    const LoopNest::Loop& loop = nest_.loops()[access.loop];
+    // Once a row is unrolled, its elements move together.
+    if (is_unrollable(access.loop) && &loop.axes.back() != &axis && !access.is_conditional &&
+        nest_.stride(access, loop.axes.back()) == access.bytes && distance != LoopNest::scattered) {
+      return max_shuffled_stride;
+    }
     const bool is_shuffled = !access.is_store() && distance <= max_shuffled_stride * access.bytes;
     return is_shuffled ? max_shuffled_stride : 3.0 * vector_lanes_;
   }
@@ -207,10 +230,15 @@ class Chooser {
 
   const LoopNest& nest_;
   int vector_lanes_;
+  int most_lanes_;
   int lanes_ = 1;
 };
 
 }  // namespace
+
+bool is_large(const LoopNest& nest) {
+  return std::ranges::max_element(nest.loops(), {}, &LoopNest::Loop::runs)->runs >= large_runs;
+}
 
 CpuPlan bind_axes(const LoopNest& nest, const Target& target) {
   return Chooser(nest, target).run();

@@ -1,6 +1,7 @@
 // Applies a CPU plan: turns a logical kernel into what one lane of one group does.
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "codegen/cpu_plan.hpp"
 #include "codegen/keep_rows.hpp"
@@ -25,6 +26,7 @@ using Binding = CpuPlan::Binding;
 constexpr std::int64_t terms_per_block = 256;
 /// Keeps a tile's rows from falling into the same few sets of the cache.
 constexpr std::int64_t tile_padding = 64;
+constexpr std::int64_t line_bytes = 64;
 
 struct Range {
   Term begin;
@@ -151,14 +153,58 @@ class Mapper final : public ir::Rewriter {
                     const Values& indices) {
     const std::size_t axis = indices.size();
     if (axis == ranges.size()) {
-      expand(loop.regions[0], indices);
+      run_body(loop, indices);
       return;
     }
-    sweep(plan_.loops[number_of(loop)][axis].binding, ranges[axis], {},
-          [&](Value i, const Values&) {
-            run_parallel(loop, ranges, ir::joined(indices, {i}));
-            return Values{};
-          });
+    const Step step = [&](Value i, const Values&) {
+      run_parallel(loop, ranges, ir::joined(indices, {i}));
+      return Values{};
+    };
+    const Binding binding = plan_.loops[number_of(loop)][axis].binding;
+    const auto overlap =
+        std::ranges::find(plan_.overlaps, number_of(loop), &CpuPlan::Overlap::loop);
+    if (binding != Binding::lanes || overlap == plan_.overlaps.end()) {
+      sweep(binding, ranges[axis], {}, step);
+      return;
+    }
+    Term shift = index(0);
+    if (const Instruction* store = overlap->aligned_store) {
+      const std::int64_t bytes = itemsize(store->operands[2].type) * std::ssize(fields_of(*store));
+      const Term start = offset_at(*store, loop, ir::joined(indices, {index(0)}));
+      shift = (start & (std::min(line_bytes, plan_.lanes * bytes) - 1)) / bytes;
+    }
+    sweep_overlapping(ranges[axis], term(mapped(loop.operands[axis])), shift, step);
+  }
+
+  /// Every step comes `shift` elements early, and is moved back within the axis.
+  void sweep_overlapping(Range range, Term extent, Term shift, const Step& step) {
+    const Term last = extent - plan_.lanes;
+    const Term end = select(range.end < extent, range.end - shift, extent);
+    const auto step_at = [&](Value base, const Values&) {
+      const Term start = term(base).apply(Op::maximum, 0).apply(Op::minimum, last);
+      return step(term(builder().lane_id()) + start, {});
+    };
+    builder().loop(range.begin - shift, end, index(plan_.lanes), {}, step_at, Hoisting::loads);
+  }
+
+  /// Where an access of the loop's own body lies, at these indices.
+  Term offset_at(const Instruction& access, const Instruction& loop, const Values& indices) {
+    map(loop.regions[0].parameters, indices);
+    copy_operands(loop.regions[0], {access.operands[0]});
+    return term(mapped(access.operands[0]));
+  }
+
+  Values run_body(const Instruction& loop, const Values& indices) {
+    for (const auto& [number, load, distance] : plan_.prefetches) {
+      if (number != number_of(loop)) continue;
+      const Instruction& access = *load->instruction;
+      Value& ahead = distances_[load];
+      if (!ahead) ahead = add_scalar(distance);
+      builder().load(
+          {.buffer = access.access.buffer, .streaming = true}, real_type(access.results[0].type), 1,
+          1, offset_at(access, *nest_.loops()[load->loop].instruction, indices) + ahead, {});
+    }
+    return expand(loop.regions[0], indices);
   }
 
   Values identities(const Instruction& reduction) const {
@@ -185,8 +231,7 @@ class Mapper final : public ir::Rewriter {
   Values fold(const Instruction& reduction, const Values& indices, const Values& totals) {
     const std::size_t axis = indices.size();
     const LoopNest::Loop& loop = nest_.loop_of(reduction);
-    if (axis == loop.axes.size())
-      return combine(reduction, totals, expand(reduction.regions[0], indices));
+    if (axis == loop.axes.size()) return combine(reduction, totals, run_body(reduction, indices));
 
     const Binding binding = plan_.loops[number_of(reduction)][axis].binding;
     const Range range = whole_ranges(reduction)[axis];
@@ -239,7 +284,8 @@ class Mapper final : public ir::Rewriter {
           indices[transpose.lane_axis] = row;
           indices[transpose.dense_axis] = column;
           map(body.parameters, indices);
-          builder().store(buffer, offset(), copy_with_operands(body, *load).front());
+          copy_operands(body, load->operands);
+          builder().store(buffer, offset(), copy(*load).front());
           return Values{};
         });
       });
@@ -247,20 +293,19 @@ class Mapper final : public ir::Rewriter {
     }
   }
 
-  /// Copies an instruction of the region, after those of the region that it needs.
-  Values copy_with_operands(const ir::Region& region, const Instruction& instruction) {
+  /// Copies those of the region's instructions that lead to the values.
+  void copy_operands(const ir::Region& region, const Values& values) {
     for (const Instruction& earlier : region.body) {
-      if (std::ranges::find_first_of(earlier.results, instruction.operands) !=
-          earlier.results.end()) {
-        map(earlier.results, copy_with_operands(region, earlier));
-      }
+      if (std::ranges::find_first_of(earlier.results, values) == earlier.results.end()) continue;
+      copy_operands(region, earlier.operands);
+      map(earlier.results, copy(earlier));
     }
-    return copy(instruction);
   }
 
   const LoopNest& nest_;
   const CpuPlan& plan_;
   std::vector<Tile> tiles_;
+  std::map<const LoopNest::Access*, Value> distances_;
   Mapping mapping_;
 };
 

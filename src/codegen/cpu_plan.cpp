@@ -23,6 +23,12 @@ constexpr std::int64_t max_cache_share = 32 << 20;
 constexpr std::int64_t tile_row_bytes = 1024;
 constexpr std::int64_t max_tile_side = 256;
 constexpr std::size_t max_transposed_loads = 4;
+/// The lines at a row's ends go through the caches, and must be few among the rest.
+constexpr std::int64_t min_streamed_row = 1024;
+constexpr std::int64_t max_streamed_fields = 4;
+constexpr std::int64_t min_prefetched_bytes = 4 << 20;
+/// Two such rows, and what is kept of one, fit a core's own cache.
+constexpr std::int64_t max_prefetched_row = 128 << 10;
 
 /// From the innermost axis out, each takes as much as a group still has room for.
 void choose_blocks(CpuPlan& plan, const LoopNest& nest) {
@@ -83,52 +89,107 @@ void choose_transpose(CpuPlan& plan, const LoopNest& nest, const ir::Signature& 
   plan.transpose = std::move(transpose);
 }
 
-/// Whether the lanes store whole, aligned vectors.
-bool stores_aligned_vectors(const CpuPlan& plan, const LoopNest& nest,
-                            const LoopNest::Access& store, int vector_bytes) {
-  const IndexForm& offset = nest.offset(store);
-  if (offset.constant % vector_bytes != 0 ||
-      offset.rest_zeros < std::countr_zero(static_cast<unsigned>(vector_bytes))) {
-    return false;
+/// The axis that has the lanes where the access is made, if any has.
+const LoopNest::Axis* lanes_around(const CpuPlan& plan, const LoopNest& nest,
+                                   const LoopNest::Access& access) {
+  for (int loop = access.loop; loop >= 0; loop = nest.loops()[loop].parent) {
+    if (const auto axis = plan.lane_axis(loop)) return &nest.loops()[loop].axes[*axis];
   }
-  bool is_dense = false;
-  for (int loop = store.loop; loop >= 0; loop = nest.loops()[loop].parent) {
-    for (std::size_t axis = 0; axis < plan.loops[loop].size(); ++axis) {
-      const LoopNest::Axis& along = nest.loops()[loop].axes[axis];
-      if (plan.loops[loop][axis].binding == Binding::lanes) {
-        const std::int64_t stride = nest.stride(store, along);
-        is_dense = stride == store.bytes && plan.lanes * stride % vector_bytes == 0 &&
-                   along.extent * stride >= line_bytes;
-      } else if (offset.factor(along.index.id) % vector_bytes != 0) {
-        return false;
-      }
-    }
-  }
-  return is_dense;
+  return nullptr;
+}
+
+bool is_dense(const CpuPlan& plan, const LoopNest& nest, const LoopNest::Access& access) {
+  const LoopNest::Axis* lanes = lanes_around(plan, nest, access);
+  return lanes != nullptr && nest.stride(access, *lanes) == access.bytes;
 }
 
 /// A result that will have left the caches before it is read need not be fetched into them first.
-void choose_streaming(CpuPlan& plan, const Problem& problem, const LoopNest& nest,
-                      const Target& target) {
+void choose_streaming(CpuPlan& plan, const LoopNest& nest, const Target& target) {
   for (const LoopNest::Access& store : nest.accesses()) {
-    const std::uint32_t buffer = store.instruction->access.buffer;
-    const auto is_loaded = [&](const LoopNest::Access& access) {
-      return !access.is_store() && access.instruction->access.buffer == buffer;
-    };
-    if (store.is_store() && buffer < problem.alignments.size() &&
-        problem.alignments[buffer] >= target.vector_bytes &&
-        nest.footprint(store) >= std::min(target.cache_bytes, max_cache_share) &&
-        std::ranges::none_of(nest.accesses(), is_loaded) &&
-        stores_aligned_vectors(plan, nest, store, target.vector_bytes)) {
+    const LoopNest::Axis* lanes = lanes_around(plan, nest, store);
+    if (!store.is_store() || lanes == nullptr) continue;
+    std::int64_t footprint = 0;
+    bool is_loaded = false;
+    for (const LoopNest::Access& access : nest.accesses()) {
+      if (access.instruction->access.buffer != store.instruction->access.buffer) continue;
+      footprint += nest.footprint(access);
+      is_loaded = is_loaded || !access.is_store();
+    }
+    const std::int64_t stride = nest.stride(store, *lanes);
+    const std::int64_t row = stride * lanes->extent;
+    if (!is_loaded && footprint >= std::min(target.cache_bytes, max_cache_share) && stride > 0 &&
+        stride <= max_streamed_fields * store.bytes &&
+        (row >= min_streamed_row || row % line_bytes == 0)) {
       plan.streaming_stores.push_back(store.instruction);
+    }
+  }
+}
+
+/// Computing an element twice is harmless, unless it is updated in place.
+void choose_overlaps(CpuPlan& plan, const Problem& problem, const LoopNest& nest) {
+  const auto is_update = [&](const LoopNest::Access& access) {
+    const ir::Buffer& buffer = problem.kernel.signature.buffers[access.instruction->access.buffer];
+    return !access.is_store() && buffer.written && buffer.space == ir::Space::global;
+  };
+  if (plan.transpose || nest.has_irregular_access() ||
+      std::ranges::any_of(nest.accesses(), is_update)) {
+    return;
+  }
+  for (int number = 0; number < std::ssize(nest.loops()); ++number) {
+    const LoopNest::Loop& loop = nest.loops()[number];
+    const std::optional<std::size_t> axis = plan.lane_axis(number);
+    if (!axis || loop.is_reduction() || loop.axes[*axis].is_constant ||
+        loop.axes[*axis].extent < plan.lanes) {
+      continue;
+    }
+    const auto store = std::ranges::find_if(nest.accesses(), [&](const LoopNest::Access& access) {
+      return access.loop == number && *axis + 1 == loop.axes.size() &&
+             is_dense(plan, nest, access) &&
+             std::ranges::count(plan.streaming_stores, access.instruction) > 0;
+    });
+    const bool aligns =
+        store != nest.accesses().end() && std::has_single_bit(static_cast<unsigned>(plan.lanes));
+    plan.overlaps.push_back({number, aligns ? store->instruction : nullptr});
+  }
+}
+
+/// The dearest later pass over as many elements, or else the first.
+int pass_that_hides_loads(const LoopNest& nest) {
+  const std::vector<int>& passes = nest.root().children;
+  const LoopNest::Loop& first = nest.loops()[passes.front()];
+  int best = passes.front();
+  for (const int pass : passes) {
+    const LoopNest::Loop& loop = nest.loops()[pass];
+    if (loop.axes.size() == 1 && first.axes.size() == 1 && loop.size == first.size &&
+        (best == passes.front() || loop.cost > nest.loops()[best].cost)) {
+      best = pass;
+    }
+  }
+  return best;
+}
+
+/// While later passes work on a row that is in the cache, memory would stand idle.
+void choose_prefetches(CpuPlan& plan, const LoopNest& nest) {
+  const LoopNest::Loop& root = nest.root();
+  if (root.children.size() < 2 || root.axes.empty() || plan.has_lanes(0)) return;
+  const int pass = pass_that_hides_loads(nest);
+  if (pass == root.children.front() || !plan.has_lanes(pass)) return;
+  for (const LoopNest::Access& load : nest.accesses()) {
+    if (load.loop == root.children.front() && !load.is_store() && !load.is_conditional &&
+        nest.offset(load).is_exact() && is_dense(plan, nest, load) &&
+        nest.footprint(load) >= min_prefetched_bytes &&
+        nest.loops()[pass].size * load.bytes <= max_prefetched_row) {
+      plan.prefetches.push_back({pass, &load, nest.stride(load, root.axes.back())});
     }
   }
 }
 
 }  // namespace
 
-bool CpuPlan::has_lanes(int loop) const {
-  return std::ranges::count(loops[loop], Binding::lanes, &Axis::binding) != 0;
+std::optional<std::size_t> CpuPlan::lane_axis(int loop) const {
+  const auto found = std::ranges::find(loops[loop], Binding::lanes, &Axis::binding);
+  if (found == loops[loop].end()) return std::nullopt;
+  return found - loops[loop].begin();
 }
 
 CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target& target) {
@@ -136,7 +197,11 @@ CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target&
   plan.threaded = nest.work() >= threading_work;
   choose_blocks(plan, nest);
   choose_transpose(plan, nest, problem.kernel.signature);
-  choose_streaming(plan, problem, nest, target);
+  choose_streaming(plan, nest, target);
+  if (is_large(nest)) {
+    choose_overlaps(plan, problem, nest);
+    choose_prefetches(plan, nest);
+  }
   return plan;
 }
 

@@ -27,15 +27,31 @@ struct CpuPlan {
     std::vector<const ir::Instruction*> loads;
   };
 
+  /// A loop whose lanes need no masks, as its first and last steps overlap their neighbours.
+  struct Overlap {
+    int loop = 0;
+    const ir::Instruction* aligned_store = nullptr;  ///< The steps between are placed to suit it.
+  };
+
+  /// Each step of a loop asks for what a load will need `distance` bytes further on.
+  struct Prefetch {
+    int loop = 0;
+    const LoopNest::Access* load = nullptr;  ///< Of the first pass over the row.
+    std::int64_t distance = 0;
+  };
+
   /// Several vectors' worth, where that gives the processor independent work.
   int lanes = 1;
   /// By loop and axis, as in the `LoopNest`. At most one axis on any path has the lanes.
   std::vector<std::vector<Axis>> loops;
   std::optional<Transpose> transpose;
   std::vector<const ir::Instruction*> streaming_stores;
+  std::vector<Overlap> overlaps;
+  std::vector<Prefetch> prefetches;
   bool threaded = false;
 
-  bool has_lanes(int loop) const;
+  bool has_lanes(int loop) const { return lane_axis(loop).has_value(); }
+  std::optional<std::size_t> lane_axis(int loop) const;
 };
 
 CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target& target);

@@ -12,6 +12,7 @@
 #include "codegen/item_rows.hpp"
 #include "codegen/kernel_name.hpp"
 #include "codegen/llvm_printer.hpp"
+#include "codegen/merge_neighbours.hpp"
 #include "codegen/regular_rows.hpp"
 #include "codegen/uniformity.hpp"
 #include "codegen/unroll.hpp"
@@ -80,7 +81,11 @@ ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {
 }
 
 ir::Kernel lowered_for_cpu(const ir::Kernel& mapped, GroupShape shape, const Target& target) {
-  if (shape.items == 0) return vectorise(legal(mapped, target), shape.lanes);
+  if (shape.items == 0) {
+    ir::Kernel kernel = vectorise(legal(mapped, target), shape.lanes);
+    std::optional<ir::Kernel> merged = merge_neighbours(kernel);
+    return std::move(merged ? *merged : kernel);
+  }
   const int lanes = lanes_for_items(mapped, shape.items, target);
   ir::Kernel kernel = expose_rows(mapped, lanes);
   if (contains(kernel.body, ir::Op::loop)) kernel = unroll_short_loops(kernel);

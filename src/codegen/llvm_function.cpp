@@ -68,9 +68,12 @@ Function::Function(const ir::Kernel& kernel, const Target& target)
       target_(&target),
       names_(kernel.value_count),
       definitions_(kernel.value_count),
-      is_used_(used_values(kernel)) {
+      is_used_(used_values(kernel)),
+      is_used_narrow_(kernel.value_count) {
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
     for (const ir::Value result : instruction.results) definitions_[result.id] = &instruction;
+    if (instruction.op == ir::Op::cast && itemsize(instruction.results[0].type) >= 4) return;
+    for (const ir::Value operand : instruction.operands) is_used_narrow_[operand.id] = true;
   });
 }
 
@@ -80,7 +83,7 @@ std::string Function::finish() const {
       "{{\nentry:\n",
       entry_point);
   for (int index = 0; index < scratch_count_; ++index) {
-    text += fmt::format("  %scratch{} = alloca [{} x i64], align 16\n", index, max_lanes);
+    text += fmt::format("  %scratch{} = alloca [{} x i64], align 64\n", index, max_lanes);
   }
   text += body_ + "  ret void\n}\n";
   for (const std::string& declaration : declarations_) text += declaration + '\n';

@@ -64,6 +64,8 @@ class Function {
   ir::Value unsplat(ir::Value value) const;
   bool is_constant(ir::Value value) const;
   bool is_used(ir::Value value) const { return is_used_[value.id]; }
+  /// Whether every instruction that takes the value casts it to 32 bits or more.
+  bool is_widened(ir::Value value) const { return !is_used_narrow_[value.id]; }
   bool is_global(std::uint32_t buffer) const {
     return signature_->buffers[buffer].space == ir::Space::global;
   }
@@ -126,6 +128,7 @@ class Function {
   std::vector<std::string> names_;
   std::vector<const ir::Instruction*> definitions_;
   std::vector<bool> is_used_;
+  std::vector<bool> is_used_narrow_;
   std::set<std::string> declarations_;
   std::string body_;
   std::string block_ = "%entry";

@@ -1,7 +1,9 @@
 // Spells each load, store and atomic in the form that suits its addresses, its mask and the target.
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
+#include "codegen/llvm_blocks.hpp"
 #include "codegen/llvm_instructions.hpp"
 
 namespace kiln::codegen::llvm {
@@ -14,6 +16,8 @@ constexpr Type offset_type{DType::int64};
 
 /// Beyond this many elements from lane to lane, shuffling a wide load costs more than it saves.
 constexpr int max_gapped_pitch = 4;
+constexpr int line_bytes = 64;
+constexpr int page_bytes = 4096;
 
 /// One access. It moves `fields` values of one type for each lane, with bools as bytes.
 class Transfer {
@@ -37,11 +41,14 @@ class Transfer {
 
   /// Returns what was read, if anything.
   Operands print() {
+    if (op_ == Op::load && access_.streaming) return prefetch();
     if (type_.lanes == 1) return one_lane(base_, sources_);
     if (op_ == Op::atomic) return update();
+    if (!mask_ && !offsets_ && is_block(type_, fields_) && !fits_one_span()) return transpose();
     if (fits_one_span()) return op_ == Op::load ? load_span() : store_span();
     if (has_gathers() && (mask_ || offsets_)) return op_ == Op::load ? gather() : scatter();
     if (mask_ && offsets_ && op_ == Op::load) divert_inactive_lanes();
+    if (mask_ && op_ == Op::load && pitch_ == 1 && fields_ == 1) return load_within_page(*mask_);
     return mask_ ? lane_by_lane() : unrolled();
   }
 
@@ -57,6 +64,60 @@ class Transfer {
     } else if (!locate_strided(offset)) {
       offsets_ = widened(offset);
     }
+  }
+
+  /// The address of each lane, for scattered offsets. Scalar addressing adds, scales and widens for
+  /// nothing, and a lane is quicker to load from the stack than to extract.
+  std::vector<std::string> scattered_addresses() {
+    std::string base = base_;
+    Operand indices = *offsets_;
+    Operand scale = constant(offset_type, 1);
+    if (!base.empty() && instruction_.operands[0].type == DType::int64) {
+      Value rest = instruction_.operands[0];
+      if (const auto [shared, other] = split_off_scalar(rest, Op::add); shared) {
+        base = advanced(base, function_[shared]);
+        rest = other;
+      }
+      if (const auto [shared, other] = split_off_scalar(rest, Op::multiply); shared) {
+        scale = function_[shared];
+        rest = other;
+      }
+      const ir::Instruction* cast = function_.defined_by(rest, Op::cast);
+      indices = function_[cast != nullptr && is_integer(cast->operands[0].type) ? cast->operands[0]
+                                                                                : rest];
+    }
+    const std::string slot = function_.scratch(0);
+    write(indices, slot);
+    const Type index{indices.type.element};
+    std::vector<std::string> addresses;
+    for (int lane = 0; lane < type_.lanes; ++lane) {
+      const Operand number = convert(
+          function_,
+          read(index, function_.assign("getelementptr {}, ptr {}, i64 {}", index, slot, lane)),
+          DType::int64);
+      addresses.push_back(base.empty()
+                              ? function_.assign("inttoptr {} to ptr", number)
+                              : advanced(base, combine(function_, Op::multiply, number, scale)));
+    }
+    return addresses;
+  }
+
+  /// If the vector is a scalar `op` another vector, those two.
+  std::pair<Value, Value> split_off_scalar(Value vector, Op op) const {
+    const ir::Instruction* definition = function_.defined_by(vector, op);
+    for (std::size_t side = 0; definition != nullptr && side < 2; ++side) {
+      const Value scalar = function_.unsplat(definition->operands[side]);
+      if (scalar.lanes == 1) return {scalar, definition->operands[1 - side]};
+    }
+    return {};
+  }
+
+  std::vector<std::string> lane_addresses() {
+    if (offsets_) return scattered_addresses();
+    std::vector<std::string> addresses{base_};
+    while (std::ssize(addresses) < type_.lanes)
+      addresses.push_back(advanced(addresses.back(), stride_));
+    return addresses;
   }
 
   /// Recognises `splat(base) + lane_id × splat(stride)`, whose addresses need no vector.
@@ -128,7 +189,22 @@ class Transfer {
     });
   }
 
+  bool is_widened_bytes() const {
+    const auto is_widened = [&](Value result) { return function_.is_widened(result); };
+    return size_ == 1 && pitch_ > 1 && pitch_ <= max_gapped_pitch && type_.lanes % 16 == 0 &&
+           std::ranges::all_of(instruction_.results, is_widened);
+  }
+
   Operands load_span() {
+    if (!mask_ && is_widened_bytes()) {
+      Operands results;
+      for (int field = 0; field < fields_; ++field) {
+        results.push_back(
+            load_spaced_bytes(function_, type_.lanes, element_address(base_, field), pitch_));
+        results.back().type = type_;
+      }
+      return results;
+    }
     if (!mask_ && std::abs(pitch_) > fields_) return load_halves();
     const Type type = span_type();
     const std::string address = span_address();
@@ -168,12 +244,56 @@ class Transfer {
     const int vector_bytes = function_.target().vector_bytes;
     if (mask_) {
       masked_write("store", span, "p0", "ptr", address, span_mask(*mask_));
-    } else if (access_.streaming && pitch_ > 0 && span.type.lanes * size_ % vector_bytes == 0) {
+    } else if (access_.streaming && span.type.lanes * size_ % vector_bytes == 0) {
       function_.declare("!0 = !{i32 1}");
-      function_.line("store {}, ptr {}, align {}, !nontemporal !0", span, address, vector_bytes);
+      const auto stream = [&] {
+        function_.line("store {}, ptr {}, align {}, !nontemporal !0", span, address, vector_bytes);
+        return Operands{};
+      };
+      function_.branch(lies_below(address, vector_bytes, 1), stream, [&] {
+        write(span, address);
+        return Operands{};
+      });
     } else {
       write(span, address);
     }
+    return {};
+  }
+
+  /// Whether the address is less than `limit` bytes past a multiple of `period`.
+  Operand lies_below(const std::string& address, int period, int limit) {
+    const std::string number = function_.assign("ptrtoint ptr {} to i64", address);
+    return function_.compute({DType::bool_}, "icmp ult i64 {}, {}",
+                             function_.assign("and i64 {}, {}", number, period - 1), limit);
+  }
+
+  /// Narrow lanes have no masked load. But in the page of an active lane, the others cannot fault.
+  Operands load_within_page(const Operand& mask) {
+    const Operand is_safe =
+        combine(function_, Op::bit_and, function_.any(mask),
+                lies_below(base_, page_bytes, page_bytes - type_.lanes * size_ + 1));
+    const auto whole = [&] {
+      return Operands{function_.compute(type_, "select {}, {}, {}", mask, read(type_, base_),
+                                        constant(type_, 0))};
+    };
+    return function_.branch(is_safe, whole, [&] { return lane_by_lane(); });
+  }
+
+  Operands prefetch() {
+    function_.declare("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)");
+    const int count = std::max(type_.lanes * std::abs(pitch_), 1);
+    for (int element = 0; element < count; element += line_bytes / size_) {
+      function_.line("call void @llvm.prefetch.p0(ptr {}, i32 0, i32 3, i32 1)",
+                     element_address(base_, element));
+    }
+    return {constant(type_, 0)};
+  }
+
+  /// Each lane's fields are one block.
+  Operands transpose() {
+    const std::vector<std::string> addresses = lane_addresses();
+    if (op_ == Op::load) return load_blocks(function_, type_, addresses);
+    store_blocks(function_, sources_, addresses);
     return {};
   }
 
@@ -285,18 +405,11 @@ class Transfer {
 
   Operands unrolled() {
     Operands results(op_ == Op::store ? 0 : fields_, {type_, "poison"});
-    std::string address = base_;
+    const std::vector<std::string> addresses = lane_addresses();
     for (int lane = 0; lane < type_.lanes; ++lane) {
-      if (offsets_) {
-        const Operand offset = function_.extract(*offsets_, lane);
-        address = base_.empty() ? function_.assign("inttoptr {} to ptr", offset)
-                                : advanced(base_, offset);
-      } else if (lane > 0) {
-        address = advanced(address, stride_);
-      }
       Operands sources;
       for (const Operand& source : sources_) sources.push_back(function_.extract(source, lane));
-      const Operands loaded = one_lane(address, sources);
+      const Operands loaded = one_lane(addresses[lane], sources);
       for (std::size_t field = 0; field < loaded.size(); ++field) {
         results[field] = function_.compute(type_, "insertelement {}, {}, i32 {}", results[field],
                                            loaded[field], lane);

@@ -11,7 +11,7 @@ using ir::Op;
 using ir::Term;
 using Stride = std::optional<std::int64_t>;
 
-/// No row spans all the values of 32 bits, so one that wraps shows it at its ends.
+/// No run of rows spans all the values of 32 bits, so one that wraps shows it at its ends.
 constexpr std::int64_t max_stride = 1 << 20;
 
 bool is_still(Ramp ramp) { return ramp.stride == 0; }
@@ -69,7 +69,7 @@ Stride RampBuilder::stride_of(Op op, DType type, std::span<const Ramp> operands)
 
 RampBuilder::Ends RampBuilder::assume_no_wrap(Ramp ramp) {
   const Term first = term(ramp.base);
-  const Term last = first + ramp.stride * (lanes_ - 1);
+  const Term last = first + last_.cast(first.type()) * ramp.stride;
   const Ends ends = ramp.stride < 0 ? Ends{last, first} : Ends{first, last};
   assume(ends.lowest <= ends.highest);
   return ends;
@@ -113,7 +113,8 @@ std::optional<Ramp> RampBuilder::divide(Ramp dividend, Ramp divisor, bool gives_
   const Term positive = term(divisor.base).apply(Op::maximum, 1);
   const Term remainder = first % positive;
   if (span > 0) assume_no_wrap(dividend);
-  assume((first >= 0) & (term(divisor.base) > 0) & (positive - remainder > span));
+  assume((first >= 0) & (term(divisor.base) > 0) &
+         (positive - remainder > last_.cast(first.type()) * dividend.stride));
   return gives_remainder ? Ramp{remainder, dividend.stride} : Ramp{first / positive, 0};
 }
 

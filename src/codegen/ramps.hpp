@@ -19,13 +19,17 @@ struct Ramp {
 /// All that it builds is safe to run anywhere.
 class RampBuilder {
  public:
-  RampBuilder(ir::Builder& builder, int lanes)
-      : builder_(&builder), lanes_(lanes), holds_(builder.boolean(true)) {}
+  /// What it assumes is tested for `rows` rows on end, as if they were one.
+  RampBuilder(ir::Builder& builder, int lanes, ir::Term rows)
+      : builder_(&builder), lanes_(lanes), last_(rows * lanes - 1), holds_(builder.boolean(true)) {}
+
+  /// The most lanes that those rows may have in all.
+  static constexpr int max_length = 2048;
 
   /// Nothing if the result is no ramp, or too seldom one.
   std::optional<Ramp> apply(ir::Op op, DType type, std::span<const Ramp> operands);
 
-  /// Whether all that was assumed holds in this row.
+  /// Whether all that was assumed holds in these rows.
   ir::Value holds() const { return holds_; }
 
  private:
@@ -44,6 +48,7 @@ class RampBuilder {
 
   ir::Builder* builder_;
   int lanes_;
+  ir::Term last_;
   ir::Value holds_;
 };
 

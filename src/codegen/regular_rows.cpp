@@ -2,7 +2,7 @@
 #include "codegen/regular_rows.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
@@ -41,7 +41,7 @@ class RowSpecialiser final : public ir::Rewriter {
 
  private:
   enum class Place : std::uint8_t { outside_rows, regular_row, other_row };
-  using Ramps = std::unordered_map<std::uint32_t, Ramp>;
+  using Ramps = std::map<std::uint32_t, Ramp>;
 
   /// The search for ramps at the start of one loop's body.
   struct Search {
@@ -88,12 +88,92 @@ class RowSpecialiser final : public ir::Rewriter {
         uniformity_.is_uniform(loop.operands[1]) && uniformity_.is_uniform(loop.operands[2])) {
       return peel(loop, known->second);
     }
+    if (place_ == Place::outside_rows && is_one_long_row(body) && assumes_anything(body, operands))
+      return specialise_runs(loop);
     return builder().loop(
         operands[0], operands[1], operands[2], ir::slice(operands, 3),
         [&](Value position, const Values& carried) {
           return specialise_body(body, ir::joined({position}, carried), ramps_);
         },
         static_cast<ir::Hoisting>(loop.immediate));
+  }
+
+  /// Whether the body sees only the sum of the index and the lane, so that any rows on end are like
+  /// one row of more lanes.
+  bool is_one_long_row(const Region& body) const {
+    const auto is_half = [&](Value value) {
+      return value == body.parameters.front() || is_a(value, Op::lane_id);
+    };
+    bool is_long = std::ranges::none_of(body.yields, is_half);
+    walk(body, [&](const Instruction& instruction) {
+      const auto halves = std::ranges::count_if(instruction.operands, is_half);
+      const bool is_sum = instruction.op == Op::add && halves == 2 &&
+                          instruction.operands[0] != instruction.operands[1];
+      const auto yields_half = [&](const Region& inner) {
+        return std::ranges::any_of(inner.yields, is_half);
+      };
+      is_long = is_long && (halves == 0 || is_sum) && instruction.op != Op::first_lane &&
+                std::ranges::none_of(instruction.regions, yields_half);
+    });
+    return is_long;
+  }
+
+  bool assumes_anything(const Region& body, const Values& operands) {
+    return !builder().as_integer(search_run(body, operands[0], index(1)).first);
+  }
+
+  /// Whether so many rows from `start` on are regular, and the ramps of the first.
+  std::pair<Value, Ramps> search_run(const Region& body, Value start, Term rows) {
+    map({body.parameters.front()}, {start});
+    const Value holds = search_body(body, rows, ir::slice(body.parameters, 1));
+    return {holds, std::exchange(ramps_, {})};
+  }
+
+  /// Irregular rows are mostly at the ends. So it tries one row, all, all but one, and then halves.
+  Term count_regular_rows(const Region& body, Term start, Term end) {
+    const Term all = ((end - start + (lanes_ - 1)) / lanes_)
+                         .apply(Op::minimum, RampBuilder::max_length / lanes_);
+    const auto is_open = [&](const Values& state) -> Value { return term(state[0]) < state[1]; };
+    const auto attempt = [&](const Values& state) -> Values {
+      const Term rows = term(state[1]);
+      const Term holds = term(search_run(body, start, rows).first);
+      const Term more = select(equal(rows, 1), all, rows);
+      const Term fewer = select(equal(rows, all), rows - 1, rows >> 1);
+      return {select(holds, rows, term(state[0])), select(holds, more, fewer)};
+    };
+    return term(builder().while_({index(0), index(1)}, is_open, attempt)[0]);
+  }
+
+  /// Tests once for each run of regular rows.
+  Values specialise_runs(const Instruction& loop) {
+    const Region& body = loop.regions.front();
+    const Values operands = mapped(loop.operands);
+    const Term end = term(operands[1]);
+    const auto advance = [&](const Values& state) {
+      const Term start = term(state[0]);
+      const Term stop = start + count_regular_rows(body, start, end) * lanes_;
+      const auto run = [&] {
+        const Ramps first = search_run(body, start, index(1)).second;
+        const auto step = [&](Value position, const Values& carried) {
+          ramps_ = first;
+          for (auto& [id, ramp] : ramps_) {
+            if (ramp.stride == 0) continue;
+            ramp.base = ramp.base + (position - start).cast(ramp.base.type) * ramp.stride;
+          }
+          Values yields = expand_in(Place::regular_row, body, ir::joined({position}, carried));
+          ramps_.clear();
+          return yields;
+        };
+        return ir::joined({stop}, builder().loop(start, stop, operands[2], ir::slice(state, 1),
+                                                 step, static_cast<ir::Hoisting>(loop.immediate)));
+      };
+      return builder().if_(start < stop, run, [&] {
+        return ir::joined({start + lanes_}, expand_in(Place::other_row, body, state));
+      });
+    };
+    const auto goes_on = [&](const Values& state) -> Value { return state[0] < end; };
+    return ir::slice(
+        builder().while_(ir::joined({operands[0]}, ir::slice(operands, 3)), goes_on, advance), 1);
   }
 
   /// Where each lane starts at its own index, the steps that all of them make need no mask.
@@ -131,7 +211,18 @@ class RowSpecialiser final : public ir::Rewriter {
   Values specialise_body(const Region& body, const Values& arguments, Ramps known) {
     std::swap(ramps_, known);
     map(body.parameters, arguments);
-    Search search{{builder(), lanes_}};
+    Values yields = builder().if_(
+        search_body(body, index(1), {}),
+        [&] { return expand_in(Place::regular_row, body, arguments); },
+        [&] { return expand_in(Place::other_row, body, arguments); });
+    std::swap(ramps_, known);
+    return yields;
+  }
+
+  /// Records the body's ramps, none of which comes from `unknown`, and returns whether they hold.
+  Value search_body(const Region& body, Term rows, const Values& unknown) {
+    Search search{{builder(), lanes_, rows}};
+    for (const Value value : unknown) search.ahead.insert(value.id);
     walk(body, [&](const Instruction& instruction) {
       for (const Value result : instruction.results) search.ahead.insert(result.id);
       for (const Region& inner : instruction.regions) {
@@ -141,11 +232,7 @@ class RowSpecialiser final : public ir::Rewriter {
     walk(body, [&](const Instruction& instruction) {
       for (const Value value : wanted_by(instruction)) find(value, search);
     });
-    Values yields = builder().if_(
-        search.ramps.holds(), [&] { return expand_in(Place::regular_row, body, arguments); },
-        [&] { return expand_in(Place::other_row, body, arguments); });
-    std::swap(ramps_, known);
-    return yields;
+    return search.ramps.holds();
   }
 
   /// Records the ramps of the value and of all that it is computed from.

@@ -32,6 +32,7 @@ void Survey::take(const Request& request) {
   has_failures_ = false;
   description_.clear();
   constants_.clear();
+  check_constants_.clear();
 
   if (request.destination == nullptr) {
     add_roots(request.required, NodeHeader::requested);
@@ -172,10 +173,26 @@ void Survey::describe(const Entry& entry) {
     } else if (edge.node != nullptr) {
       describe_operand(operand, edge.view);
     } else {
-      description_.add_constant_operand(edge.constant.type);
-      for (const std::uint64_t word : edge.constant.words) constants_.push_back(word);
+      describe_constant(node, i);
     }
   }
+}
+
+// Checks of indices against equal extents share them, so that `x(i) + y(i)` computes one offset.
+void Survey::describe_constant(Node& node, std::size_t operand) {
+  const Constant& constant = node.operands()[operand].constant;
+  if (node.call && node.call->raise && node.call->first_table == node.call->edges.size()) {
+    for (const auto& [other, position, number] : check_constants_) {
+      if (position == operand && other->function == node.call->function &&
+          other->edges[operand].constant.words == constant.words) {
+        description_.repeat_constant_operand(constant.type, number);
+        return;
+      }
+    }
+    check_constants_.push_back({node.call.get(), operand, static_cast<int>(constants_.size() / 2)});
+  }
+  description_.add_constant_operand(constant.type);
+  for (const std::uint64_t word : constant.words) constants_.push_back(word);
 }
 
 void Survey::describe_table(int entry, const Edge& edge) {

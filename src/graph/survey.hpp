@@ -59,6 +59,12 @@ class Survey {
   std::span<const std::uint64_t> constants() const { return constants_; }
 
  private:
+  struct CheckConstant {
+    const Application* call = nullptr;
+    std::size_t operand = 0;
+    int number = 0;
+  };
+
   const Node* consumed() const;
   int visit(Node& node, const View* view);
   int visit_lazy(Node& node);
@@ -68,6 +74,7 @@ class Survey {
   int add_destination();
 
   void describe(const Entry& entry);
+  void describe_constant(Node& node, std::size_t operand);
   void describe_table(int entry, const Edge& edge);
   void describe_operand(int entry, const View* view);
 
@@ -79,6 +86,7 @@ class Survey {
   bool has_failures_ = false;
   schedule::Description description_;
   std::vector<std::uint64_t> constants_;
+  std::vector<CheckConstant> check_constants_;
 };
 
 }  // namespace kiln::graph

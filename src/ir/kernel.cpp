@@ -86,8 +86,12 @@ bool synchronises(const Instruction& instruction) {
 }
 
 bool has_effects(const Instruction& instruction) {
-  return contains(instruction, Op::store) || contains(instruction, Op::atomic) ||
-         contains(instruction, Op::barrier);
+  bool found = false;
+  walk_from(instruction, [&](const Instruction& inner) {
+    found = found || inner.op == Op::store || inner.op == Op::atomic || inner.op == Op::barrier ||
+            inner.access.streaming;
+  });
+  return found;
 }
 
 void remove_dead_code(Kernel& kernel) {

@@ -127,7 +127,9 @@ std::uint32_t Arguments::buffer_of(int instance, bool is_written) {
   const Instance& subject = draft_.instances[instance];
   const std::int64_t offset = is_interleaved(subject) ? 0 : subject.index.offset;
   // Mapping cannot tell what a function or a roll adds to an address.
-  const bool is_moved = subject.is_table() || (subject.part >= 0 && !schedule::node_of(subject, graph_).rolled_extents.empty());
+  const bool is_moved =
+      subject.is_table() ||
+      (subject.part >= 0 && !schedule::node_of(subject, graph_).rolled_extents.empty());
   return bind({subject.node, offset, is_written},
               is_moved ? 1 : address_alignment(node_of(instance), offset));
 }

@@ -14,6 +14,9 @@ constexpr int iteration_generations = 3;
 constexpr int habitual_uses = 3;
 /// What storing an element and loading it again costs, in additions.
 constexpr int round_trip_cost = 8;
+/// The same, for an array of so many bytes that it goes to memory.
+constexpr int far_trip_cost = 24;
+constexpr std::int64_t far_bytes = 16 << 20;
 constexpr int dear_cost = 2 * round_trip_cost;
 /// A node this many times larger than all that is in memory is computed up to this often.
 constexpr std::int64_t oversize_ratio = 16;
@@ -36,6 +39,7 @@ CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size(
   for (const Node& node : graph) {
     if (node.kind == Kind::input) largest_input_ = std::max(largest_input_, node.size);
   }
+  find_shifted();
   const bool is_iteration =
       std::ranges::any_of(graph, [](const Node& node) { return node.has(NodeHeader::wanted); });
   for (int node = 0; node < count; ++node) {
@@ -49,6 +53,18 @@ CostModel::CostModel(const Dataflow& graph) : graph_(&graph), facts_(graph.size(
   }
 }
 
+void CostModel::find_shifted() {
+  std::vector<const Edge*> first(graph_->size());
+  for (const Node& reader : *graph_) {
+    for (const Edge& edge : reader.operands) {
+      if (edge.is_constant() || edge.is_table() || edge.broadcasts()) continue;
+      const Edge*& known = first[edge.node];
+      if (known == nullptr) known = &edge;
+      if (known->offset != edge.offset) facts_[edge.node].is_shifted = true;
+    }
+  }
+}
+
 bool CostModel::is_in_cone(const Edge& edge) const {
   if (edge.is_constant() || edge.is_table() || edge.broadcasts() || must_store(edge.node))
     return false;
@@ -56,7 +72,7 @@ bool CostModel::is_in_cone(const Edge& edge) const {
   return operand.is_pointwise() || operand.kind == Kind::iota;
 }
 
-CostModel::Cone CostModel::cone(int node) const {
+CostModel::Cone CostModel::cone(int node, bool stops_at_stencils) const {
   Cone cone;
   std::vector<int> members{node};
   std::vector<int> loaded;
@@ -70,7 +86,9 @@ CostModel::Cone CostModel::cone(int node) const {
     cone.operations += has_loops ? few_operations + 1 : 1;
     cone.cost += cost_of(member);
     for (const Edge& edge : member.operands) {
-      if (is_in_cone(edge)) {
+      if (stops_at_stencils && !edge.is_constant() && facts_[edge.node].is_shifted) {
+        ++cone.shifted_loads;
+      } else if (is_in_cone(edge)) {
         add(members, edge.node);
       } else if (edge.is_table()) {
         add(loaded, edge.node);
@@ -149,6 +167,13 @@ bool CostModel::should_recompute(int node, double redundancy, int uses) const {
   const Cone work = cone(node);
   const int cost = work.cost + std::max(work.full_size_loads - 1, 0);
   if (cost <= trivial_cost || (redundancy - 1) * cost <= round_trip_cost) return true;
+  // What it reads at several offsets is weighed by itself, so here that counts as loaded.
+  const Node& subject = (*graph_)[node];
+  if (subject.size * itemsize(subject.type) >= far_bytes) {
+    const Cone own = cone(node, true);
+    const int loads = own.full_size_loads + own.shifted_loads;
+    if ((redundancy - 1) * (own.cost + std::max(loads - 1, 0)) <= far_trip_cost) return true;
+  }
   return redundancy <= uses && is_expansion(node);
 }
 

@@ -35,6 +35,7 @@ class CostModel {
     int operations = 0;
     int cost = 0;
     int full_size_loads = 0;
+    int shifted_loads = 0;
     bool has_reduction = false;
   };
 
@@ -45,10 +46,12 @@ class CostModel {
     bool repeats = false;
     /// Of how many evaluations' leftovers its cone is stacked up.
     int generations = 0;
+    bool is_shifted = false;  ///< It is read at several offsets.
   };
 
   bool is_in_cone(const Edge& edge) const;
-  Cone cone(int node) const;
+  Cone cone(int node, bool stops_at_stencils = false) const;
+  void find_shifted();
   bool is_expansion(int node) const;
   bool is_dear_variable(int node) const;
   void find_repeats(int node);

@@ -96,7 +96,10 @@ class Reader {
         static_cast<Description::Operand>(word % (1U << Description::operand_tag_bits));
     const auto payload = static_cast<int>(word >> Description::operand_tag_bits);
     if (tag == Description::Operand::constant) {
-      return {.constant = constant_count_++, .type = static_cast<DType>(payload)};
+      const auto earlier =
+          static_cast<int>(word >> (Description::operand_tag_bits + Description::type_bits));
+      return {.constant = earlier > 0 ? earlier - 1 : constant_count_++,
+              .type = static_cast<DType>(static_cast<std::uint16_t>(payload))};
     }
 
     const Node& operand = nodes_[payload];

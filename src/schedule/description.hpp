@@ -57,6 +57,7 @@ class Description {
  public:
   enum class Operand : std::uint8_t { whole, viewed, constant, table };
   static constexpr unsigned operand_tag_bits = 2;
+  static constexpr unsigned type_bits = 16;
 
   void clear() {
     words_.clear();
@@ -80,6 +81,10 @@ class Description {
   }
 
   void add_constant_operand(DType type) { add(Operand::constant, static_cast<int>(type)); }
+  /// One that was added before, by its number.
+  void repeat_constant_operand(DType type, int constant) {
+    add(Operand::constant, std::int64_t{constant + 1} << type_bits | static_cast<int>(type));
+  }
   /// The whole of a node, in its own shape.
   void add_operand(int node) { add(Operand::whole, node); }
   /// A view of a node. Of an input, the layout's offset is ignored: the input starts there.

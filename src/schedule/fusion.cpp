@@ -105,7 +105,12 @@ std::vector<int> readers_first(const Dataflow& graph) {
 class Fuser {
  public:
   Fuser(const Dataflow& graph, const CostModel& costs, const FusionLimits& limits)
-      : graph_(graph), costs_(costs), limits_(limits), is_open_table_(find_open_tables(graph)), uses_(graph.size()), nodes_(graph.size()) {}
+      : graph_(graph),
+        costs_(costs),
+        limits_(limits),
+        is_open_table_(find_open_tables(graph)),
+        uses_(graph.size()),
+        nodes_(graph.size()) {}
 
   Fusion run() {
     for (const int node : readers_first(graph_)) {
@@ -400,8 +405,8 @@ class Fuser {
     Draft& kernel = kernels_[number];
     std::vector<Use>& uses = uses_[wanted.node];
     for (const Use use : uses) {
-      if (use.kernel != number || instance(use).index != wanted.index || instance(use).part != wanted.part ||
-          instance(use).is_table() != wanted.is_table())
+      if (use.kernel != number || instance(use).index != wanted.index ||
+          instance(use).part != wanted.part || instance(use).is_table() != wanted.is_table())
         continue;
       Instance& known = instance(use);
       known.table_reads = std::min(known.table_reads + wanted.table_reads, max_table_reads);

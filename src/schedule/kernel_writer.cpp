@@ -186,7 +186,9 @@ class Writer {
     return found;
   }
 
-  const Node& node_of(int instance) const { return schedule::node_of(draft_.instances[instance], graph_); }
+  const Node& node_of(int instance) const {
+    return schedule::node_of(draft_.instances[instance], graph_);
+  }
 
   // The builder lifts each value to the outermost loop that has its index, so one that was first
   // asked for in an inner loop is still there afterwards.

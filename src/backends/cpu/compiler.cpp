@@ -4,9 +4,11 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <array>
 #include <cstdio>
 #include <tuple>
 #include <utility>
@@ -21,7 +23,7 @@ namespace {
 constexpr const char* passes = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
 constexpr LLVMCodeGenOptLevel code_level = LLVMCodeGenLevelDefault;
 /// Raise this with any other change here that alters the objects.
-constexpr int revision = 1;
+constexpr int revision = 2;
 
 using Context = Owned<LLVMContextRef, LLVMContextDispose>;
 using Module = Owned<LLVMModuleRef, LLVMDisposeModule>;
@@ -145,6 +147,10 @@ std::string llvm_version() {
 Compiler::Compiler(Processor processor) : processor_(std::move(processor)) {
   static const bool initialised = [] {
     LLVMInstallFatalErrorHandler(on_fatal_error);
+    // To save registers, LLVM would run a wide value's vectors one after another, and each would
+    // then wait for its own results. Only the whole process can be told not to.
+    const std::array options{"kiln", "-misched-regpressure=false"};
+    LLVMParseCommandLineOptions(options.size(), options.data(), nullptr);
     return LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0 &&
            LLVMInitializeNativeAsmParser() == 0;
   }();

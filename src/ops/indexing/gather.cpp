@@ -2,6 +2,8 @@
 #include "ops/indexing/gather.hpp"
 
 #include <array>
+#include <bit>
+#include <compare>
 #include <utility>
 
 #include "core/format.hpp"
@@ -20,16 +22,30 @@ namespace {
 
 using ir::Term;
 
-ir::Kernel build_checked_offset(const DType& index_type) {
+/// A stride of one number is worth a function of its own.
+constexpr std::int64_t max_literal_stride = 16;
+
+struct OffsetVariant {
+  DType index_type = DType::int64;
+  DType position_type = DType::int64;
+  std::int64_t literal_stride = 0;  ///< If it is 0, the stride is a parameter.
+
+  friend auto operator<=>(const OffsetVariant&, const OffsetVariant&) = default;
+};
+
+ir::Kernel build_checked_offset(const OffsetVariant& variant) {
   ir::Builder builder;
-  const Term index = Term(builder, builder.add_parameter(index_type)).cast(DType::int64);
-  const Term extent(builder, builder.add_parameter(DType::int64));
+  const Term given(builder, builder.add_parameter(variant.index_type));
+  const Term index = given.cast(variant.position_type);
+  const Term extent = Term(builder, builder.add_parameter(DType::int64)).cast(index.type());
   const Term stride(builder, builder.add_parameter(DType::int64));
   const Term position =
-      is_signed_integer(index_type) ? select(index < 0, index + extent, index) : index;
+      is_signed_integer(variant.index_type) ? select(index < 0, index + extent, index) : index;
   const Term is_outside = ~is_within(position, extent);
-  schedule::report_fault(builder, is_outside, index);
-  return builder.finish({select(is_outside, 0, position) * stride});
+  schedule::report_fault(builder, is_outside, given.cast(DType::int64));
+  const Term safe = select(is_outside, 0, position).cast(DType::int64);
+  return builder.finish(
+      {variant.literal_stride != 0 ? safe * variant.literal_stride : safe * stride});
 }
 
 ir::Kernel build_gather(const DType& type) {
@@ -132,7 +148,7 @@ void check_index_type(std::string_view operation, const Handle& indices) {
 }
 
 Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t stride) {
-  static const schedule::FunctionFamily<DType> functions(build_checked_offset);
+  static const schedule::FunctionFamily<OffsetVariant> functions(build_checked_offset);
   const DType type = graph::type_of(indices);
   const Shape shape = graph::shape_of(indices);
   if (axis.extent == 0 && element_count(shape) > 0)
@@ -145,7 +161,12 @@ Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t str
   const auto raise = [axis, type](std::int64_t index) {
     fail_out_of_range(axis, index, is_signed_integer(type));
   };
-  return graph::call({functions(type), operands, {}, raise}, DType::int64, shape, place);
+  const bool is_literal = stride <= max_literal_stride && stride > 0 &&
+                          std::has_single_bit(static_cast<std::uint64_t>(stride));
+  const OffsetVariant variant{type,
+                              itemsize(type) <= 4 ? position_type_for(axis.extent) : DType::int64,
+                              is_literal ? stride : 0};
+  return graph::call({functions(variant), operands, {}, raise}, DType::int64, shape, place);
 }
 
 void check_now(const Handle& offsets) {

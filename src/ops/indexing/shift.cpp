@@ -146,8 +146,11 @@ class Shift {
     const graph::Place place = graph::place_of(array_);
     Handle table =
         graph::view(std::move(array_), {source_.type, shape_, source_.strides, source_.offset});
-    const Variant variant{source_.type, position_type_for(2 * longest_), static_cast<std::size_t>(std::popcount(axes_)), mode.value_or(PadMode::wrap)};
-    return graph::rearrange({functions(variant), operands_, {&table, 1}}, mode ? 0 : axes_, source_.type, shape_, place);
+    const Variant variant{source_.type, position_type_for(2 * longest_),
+                          static_cast<std::size_t>(std::popcount(axes_)),
+                          mode.value_or(PadMode::wrap)};
+    return graph::rearrange({functions(variant), operands_, {&table, 1}}, mode ? 0 : axes_,
+                            source_.type, shape_, place);
   }
 
  private:
