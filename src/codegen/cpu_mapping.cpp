@@ -4,6 +4,7 @@
 #include <map>
 
 #include "codegen/cpu_plan.hpp"
+#include "codegen/cpu_tiles.hpp"
 #include "codegen/keep_rows.hpp"
 #include "codegen/mapping.hpp"
 #include "codegen/merge_fields.hpp"
@@ -24,14 +25,7 @@ using Binding = CpuPlan::Binding;
 
 /// The terms that one accumulator of a floating-point sum takes before it is added to another.
 constexpr std::int64_t terms_per_block = 256;
-/// Keeps a tile's rows from falling into the same few sets of the cache.
-constexpr std::int64_t tile_padding = 64;
 constexpr std::int64_t line_bytes = 64;
-
-struct Range {
-  Term begin;
-  Term end;
-};
 
 bool rounds_as_it_adds(const Instruction& reduction) {
   bool rounds = false;
@@ -69,10 +63,9 @@ class Mapper final : public ir::Rewriter {
       return {};
     }
     if (instruction.op == Op::reduce) return run_reduction(instruction);
-    if (const auto tile = std::ranges::find(tiles_, &instruction, &Tile::load);
-        tile != tiles_.end()) {
-      return {builder().load(tile->buffer, instruction.results[0].type, tile->offset())};
-    }
+    if (const auto tile = tiles_.find(&instruction); tile != tiles_.end())
+      return {tile->second.read(root_index(plan_.transpose->dense_axis),
+                                root_index(plan_.transpose->lane_axis))};
     if (std::ranges::count(plan_.streaming_stores, &instruction) == 0) return copy(instruction);
     Instruction streaming = instruction;
     streaming.access.streaming = true;
@@ -157,6 +150,10 @@ class Mapper final : public ir::Rewriter {
       return;
     }
     const Step step = [&](Value i, const Values&) {
+      if (plan_.transpose && number_of(loop) == 0 && axis == plan_.transpose->dense_axis) {
+        for (const Instruction* load : plan_.transpose->loads)
+          tiles_.at(load).prepare(i, plan_.lanes);
+      }
       run_parallel(loop, ranges, ir::joined(indices, {i}));
       return Values{};
     };
@@ -255,12 +252,9 @@ class Mapper final : public ir::Rewriter {
         Hoisting::loads);
   }
 
-  /// A transposed load's copy in local memory.
-  struct Tile {
-    const Instruction* load = nullptr;
-    std::uint32_t buffer = 0;
-    std::function<Value()> offset;  ///< At the root's current indices.
-  };
+  Value root_index(std::size_t axis) const {
+    return mapped(nest_.root().instruction->regions[0].parameters[axis]);
+  }
 
   /// Reads each tile along its dense axis, so that the gathers across it stay in the cache.
   void copy_tiles(const CpuPlan::Transpose& transpose, const std::vector<Range>& ranges) {
@@ -271,25 +265,18 @@ class Mapper final : public ir::Rewriter {
     for (const Range& range : ranges) indices.push_back(range.begin);
 
     for (const Instruction* load : transpose.loads) {
-      const std::int64_t bytes = itemsize(load->results[0].type);
-      const std::int64_t pitch = transpose.side * bytes + tile_padding;
-      const std::uint32_t buffer = builder().add_buffer(
-          {.space = ir::Space::local, .written = true, .bytes = transpose.side * pitch});
-      const auto offset = [=, this, &body, &transpose]() -> Value {
-        return (term(mapped(body.parameters[transpose.dense_axis])) - along.begin) * bytes +
-               (term(mapped(body.parameters[transpose.lane_axis])) - across.begin) * pitch;
-      };
+      const CpuTile tile(builder(), transpose, load->results[0].type, along, across);
       sweep(Binding::serial, across, {}, [&](Value row, const Values&) {
         return sweep(Binding::lanes, along, {}, [&](Value column, const Values&) {
           indices[transpose.lane_axis] = row;
           indices[transpose.dense_axis] = column;
           map(body.parameters, indices);
           copy_operands(body, load->operands);
-          builder().store(buffer, offset(), copy(*load).front());
+          tile.write(column, row, copy(*load).front());
           return Values{};
         });
       });
-      tiles_.push_back({load, buffer, offset});
+      tiles_.emplace(load, tile);
     }
   }
 
@@ -304,7 +291,7 @@ class Mapper final : public ir::Rewriter {
 
   const LoopNest& nest_;
   const CpuPlan& plan_;
-  std::vector<Tile> tiles_;
+  std::map<const Instruction*, CpuTile> tiles_;
   std::map<const LoopNest::Access*, Value> distances_;
   Mapping mapping_;
 };

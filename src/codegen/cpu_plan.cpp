@@ -7,6 +7,7 @@
 
 #include "codegen/cpu_lanes.hpp"
 #include "codegen/emit.hpp"
+#include "codegen/merge_neighbours.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -86,6 +87,13 @@ void choose_transpose(CpuPlan& plan, const LoopNest& nest, const ir::Signature& 
             .block = 1};
   }
   planned[transpose.lane_axis].block = planned[transpose.dense_axis].block = transpose.side;
+  const auto fills_blocks = [&](const ir::Instruction* load) {
+    const DType type = load->results[0].type;
+    return is_real(type) && plan.lanes * itemsize(type) % transposed_bytes == 0;
+  };
+  transpose.turns_strips = transpose.dense_axis < transpose.lane_axis &&
+                           transpose.side % plan.lanes == 0 &&
+                           std::ranges::all_of(transpose.loads, fills_blocks);
   plan.transpose = std::move(transpose);
 }
 

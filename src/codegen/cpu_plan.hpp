@@ -25,6 +25,8 @@ struct CpuPlan {
     std::size_t dense_axis = 0;  ///< The root axis along which those loads are dense.
     std::int64_t side = 0;       ///< The most that a tile takes of either.
     std::vector<const ir::Instruction*> loads;
+    /// Whether a few columns of the tile at a time are turned into rows, in registers.
+    bool turns_strips = false;
   };
 
   /// A loop whose lanes need no masks, as its first and last steps overlap their neighbours.

@@ -74,8 +74,10 @@ bool has_group_ops(const ir::Kernel& kernel) {
 }
 
 ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {
-  ir::Kernel kernel = ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma,
-                                            .has_fma = !target.is_cpu() || target.has_fma});
+  ir::Kernel kernel =
+      ir::legalise(mapped, {.inline_math = target.is_cpu() && target.has_fma,
+                            .has_fma = !target.is_cpu() || target.has_fma,
+                            .converts_float16 = target.is_cpu() && target.vector_bytes >= 32});
   check_types(kernel, target);
   return kernel;
 }

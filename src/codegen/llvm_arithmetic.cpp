@@ -165,6 +165,12 @@ Operand convert(Function& function, const Operand& operand, DType to) {
   const auto by = [&](std::string_view opcode) {
     return function.compute(type, "{} {} to {}", opcode, operand, type);
   };
+  // The fences keep LLVM from computing in float16, for which it might call a library.
+  if (from == DType::float16) return intrinsic(function, "arithmetic.fence", {by("fpext")});
+  if (to == DType::float16) {
+    const Operand single = intrinsic(function, "arithmetic.fence", {operand});
+    return function.compute(type, "fptrunc {} to {}", single, type);
+  }
   const bool widens = is_bool(from) || itemsize(to) > itemsize(from);
   if (is_floating(to))
     return by(Opcodes{widens ? "fpext" : "fptrunc", "sitofp", "uitofp"}.of(from));

@@ -38,6 +38,7 @@ std::string literal(DType type, std::uint64_t bits) {
 std::string Type::spelling() const {
   std::string scalar = fmt::format("i{}", bit_width(element));
   if (is_floating(element)) scalar = element == DType::float32 ? "float" : "double";
+  if (element == DType::float16) scalar = "half";
   return lanes == 1 ? scalar : fmt::format("<{} x {}>", lanes, scalar);
 }
 

@@ -33,7 +33,7 @@ Kernel legalise(const Kernel& kernel, Legality legality) {
     lowered = lower_relaxed(current(), legality);
   }
   if (uses_type(current(), is_complex)) lowered = lower_complex(current());
-  if (uses_type(current(), is_half)) lowered = lower_half(current());
+  if (uses_type(current(), is_half)) lowered = lower_half(current(), legality);
   if (any_instruction(current(), is_derived)) lowered = lower_derived(current(), legality);
   if (any_instruction(current(), [&](const Instruction& instruction) {
         return is_expanded(instruction.op, legality);

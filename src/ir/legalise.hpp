@@ -11,6 +11,8 @@ struct Legality {
   bool inline_math = false;
   /// Whether `fma` is as quick as a multiplication, so that relaxed arithmetic gains by it.
   bool has_fma = false;
+  /// Whether casts between float16 and float32 may remain, with bitcasts at their other end.
+  bool converts_float16 = false;
 };
 
 /// Takes a scalar kernel, logical or mapped. The result has no complex or 16-bit floating-point

@@ -33,8 +33,10 @@ bool is_exact(Op op) {
 /// the next operation uses; whichever of the two is not needed is dead code.
 class HalfLowering final : public Rewriter {
  public:
-  explicit HalfLowering(const Kernel& source)
-      : Rewriter(source, with_stored_scalars(source.signature)), singles_(source.value_count) {}
+  HalfLowering(const Kernel& source, Legality legality)
+      : Rewriter(source, with_stored_scalars(source.signature)),
+        converts_float16_(legality.converts_float16),
+        singles_(source.value_count) {}
 
  private:
   Values rewrite(const Instruction& instruction) override {
@@ -84,7 +86,14 @@ class HalfLowering final : public Rewriter {
     return result_bits;
   }
 
+  bool is_native(DType type) const { return converts_float16_ && type == DType::float16; }
+
   Value rounded(Term computed, Value result) {
+    if (is_native(result.type)) {
+      const Term half = computed.cast(result.type);
+      singles_[result.id] = half.cast(DType::float32);
+      return half.bitcast(DType::uint16);
+    }
     singles_[result.id] = round_to(computed, result.type);
     return narrow(computed, result.type);
   }
@@ -117,14 +126,18 @@ class HalfLowering final : public Rewriter {
   /// A 16-bit float as a float32, or any other value as it is.
   Term single(Value value) {
     if (const Value known = singles_[value.id]) return term(known);
+    if (is_native(value.type)) return bits(value).bitcast(value.type).cast(DType::float32);
     return is_half(value.type) ? widen(bits(value), value.type) : bits(value);
   }
 
+  bool converts_float16_;
   Values singles_;
 };
 
 }  // namespace
 
-Kernel lower_half(const Kernel& kernel) { return HalfLowering(kernel).run(); }
+Kernel lower_half(const Kernel& kernel, Legality legality) {
+  return HalfLowering(kernel, legality).run();
+}
 
 }  // namespace kiln::ir

@@ -15,7 +15,7 @@ Kernel lower_relaxed(const Kernel& kernel, Legality legality);
 Kernel lower_complex(const Kernel& kernel);
 
 /// Replaces each 16-bit float with its bits, and computes on it in float32.
-Kernel lower_half(const Kernel& kernel);
+Kernel lower_half(const Kernel& kernel, Legality legality);
 
 /// Whether the instruction is a derived operation, or one that printers lack for its type.
 bool is_derived(const Instruction& instruction);

@@ -28,17 +28,20 @@ Value extreme(ir::Builder& builder, DType type, bool highest) {
   return builder.integer(type, highest ? top : -top - 1);
 }
 
-/// Prefers NaN, then the extreme, then the earlier position, so that the order of terms is free.
-ir::Values choose(ir::Builder& builder, bool lowest, const ir::Values& left,
-                  const ir::Values& right) {
+DType key_type(DType type) {
+  if (!is_floating(type)) return accumulator_type(type);
+  return type == DType::float64 ? DType::int64 : DType::int32;
+}
+
+/// Prefers the higher key, and then the earlier position, so that the order of terms is free.
+ir::Values choose(ir::Builder& builder, const ir::Values& left, const ir::Values& right) {
   const Term kept(builder, left[0]);
   const Term offered(builder, right[0]);
-  const Term is_earlier = Term(builder, right[1]) < left[1];
-  Term wins = (lowest ? offered < kept : kept < offered) | (equal(offered, kept) & is_earlier);
-  if (is_floating(kept.type())) {
-    wins = wins | (not_equal(offered, offered) & (equal(kept, kept) | is_earlier));
-  }
-  return {select(wins, offered, kept), select(wins, Term(builder, right[1]), left[1])};
+  const Term position(builder, left[1]);
+  const Term unless_beaten =
+      select(offered < kept, position, position.apply(Op::minimum, right[1]));
+  return {kept.apply(Op::maximum, offered),
+          select(kept < offered, position.like(right[1]), unless_beaten)};
 }
 
 }  // namespace
@@ -48,14 +51,25 @@ ir::Values to_accumulators(ir::Builder& builder, ir::Values terms) {
   return terms;
 }
 
+Value search_key(ir::Builder& builder, Reduction reduction, Value term) {
+  const bool seeks_lowest = reduction == Reduction::argmin;
+  const Term x(builder, term);
+  if (!is_floating(term.type)) return seeks_lowest ? ~x : x;
+  const Term number = is_half(term.type) ? x.cast(DType::float32) : x;
+  const Term bits = number.bitcast(key_type(term.type));
+  const Term highest = bits.like(extreme(builder, bits.type(), true));
+  const Term size = bits & highest;
+  const Term key = seeks_lowest ? select(bits < 0, size, -size) : select(bits < 0, -size, size);
+  return select(not_equal(number, number), highest, key);
+}
+
 ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DType position_type) {
   if (reduction == Reduction::sum) return {number(builder, type, 0)};
   if (reduction == Reduction::prod) return {number(builder, type, 1)};
-  const bool seeks_lowest = reduction == Reduction::min || reduction == Reduction::argmin;
-  ir::Values values{
-      builder.apply(Op::cast, accumulator_type(type), extreme(builder, type, seeks_lowest))};
-  if (finds_position(reduction)) values.push_back(extreme(builder, position_type, true));
-  return values;
+  if (finds_position(reduction))
+    return {extreme(builder, key_type(type), false), extreme(builder, position_type, true)};
+  return {builder.apply(Op::cast, accumulator_type(type),
+                        extreme(builder, type, reduction == Reduction::min))};
 }
 
 ir::Values combine(ir::Builder& builder, Reduction reduction, const ir::Values& left,
@@ -65,7 +79,7 @@ ir::Values combine(ir::Builder& builder, Reduction reduction, const ir::Values& 
     case Reduction::prod: return {builder.apply(Op::multiply, left[0], right[0])};
     case Reduction::min: return {builder.apply(Op::minimum, left[0], right[0])};
     case Reduction::max: return {builder.apply(Op::maximum, left[0], right[0])};
-    default: return choose(builder, reduction == Reduction::argmin, left, right);
+    default: return choose(builder, left, right);
   }
 }
 

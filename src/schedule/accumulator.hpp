@@ -12,7 +12,11 @@ constexpr DType accumulator_type(DType term) { return is_bool(term) ? DType::uin
 
 ir::Values to_accumulators(ir::Builder& builder, ir::Values terms);
 
-/// The accumulators before the first term: a value, and then a position if one is sought.
+/// What `argmin` and `argmax` accumulate in a term's place: an integer that is higher for a better
+/// term, and highest for NaN. Comparing those takes no logic between masks, which is slow on a CPU.
+ir::Value search_key(ir::Builder& builder, Reduction reduction, ir::Value term);
+
+/// The accumulators before the first term: a value, or else a key and a position.
 ir::Values identities(ir::Builder& builder, Reduction reduction, DType type, DType position_type);
 
 ir::Values combine(ir::Builder& builder, Reduction reduction, const ir::Values& left,

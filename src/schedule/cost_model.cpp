@@ -24,6 +24,31 @@ constexpr double max_redundancy = 4;
 /// So cheap that it is never worth a kernel, however often it is repeated.
 constexpr int trivial_cost = 2;
 
+/// Away from the edges, a roll or a pad is a load and a branch.
+constexpr int move_cost = 3;
+
+/// Whether the node fetches from one table, at an offset that follows from its position alone.
+bool only_moves(const Node& node, const Dataflow& graph) {
+  constexpr int max_move_size = 100;
+  if (node.kind != Kind::call || node.function->has_loops || node.function->can_fault ||
+      node.function->code_size > max_move_size || node.operands.size() < 2 ||
+      !node.operands.back().is_table()) {
+    return false;
+  }
+  bool computes = false;
+  ir::walk(node.function->kernel.body, [&](const ir::Instruction& instruction) {
+    computes = computes || (is_scalar_op(instruction.op) && instruction.op != ir::Op::select &&
+                            !is_integer(instruction.operands[0].type) &&
+                            !is_bool(instruction.operands[0].type));
+  });
+  return !computes &&
+         std::all_of(node.operands.begin(), node.operands.end() - 1, [&](const Edge& edge) {
+           return edge.is_constant() ||
+                  (!edge.is_table() && graph[edge.node].kind != Kind::input &&
+                   std::ranges::all_of(graph[edge.node].operands, &Edge::is_constant));
+         });
+}
+
 int cost_of(const Node& node) {
   if (node.kind == Kind::iota) return 1;
   if (node.kind == Kind::call) return node.function->cost;
@@ -84,6 +109,11 @@ CostModel::Cone CostModel::cone(int node, bool stops_at_stencils) const {
     // A function with a loop is never a few operations.
     const bool has_loops = member.function != nullptr && member.function->has_loops;
     cone.operations += has_loops ? few_operations + 1 : 1;
+    if (only_moves(member, *graph_)) {
+      cone.cost += move_cost;
+      add(loaded, member.operands.back().node);
+      continue;
+    }
     cone.cost += cost_of(member);
     for (const Edge& edge : member.operands) {
       if (stops_at_stencils && !edge.is_constant() && facts_[edge.node].is_shifted) {

@@ -143,6 +143,7 @@ class Writer {
         if (node_of(member).op == Op::relaxed_add)
           all.back() = builder_.apply(Op::relaxed_addend, all.back());
         if (!finds_position(node_of(member).reduction)) continue;
+        all.back() = search_key(builder_, node_of(member).reduction, all.back());
         all.push_back(arguments_.linear(draft_.instances[member].position, 1).cast(position_type));
       }
       return all;

@@ -1,4 +1,4 @@
-// Stores bypass a CPU's caches only when the result is large and every vector is aligned.
+// Stores bypass a CPU's caches only when the result is large, and little of it ends a row.
 #include <gtest/gtest.h>
 
 #include "schedule/plan.hpp"
@@ -7,10 +7,10 @@ namespace kiln::schedule {
 namespace {
 
 /// Whether writing a row to each row of a matrix streams, on a CPU with 1 MiB of cache.
-bool streams(const Shape& shape, std::uint8_t alignment = NodeHeader::line_aligned) {
+bool streams(const Shape& shape) {
   Description description;
   description.add_node({.type = DType::float32}, {shape.back()});
-  description.add_node({.type = DType::float32, .flags = alignment}, shape);
+  description.add_node({.type = DType::float32}, shape);
   description.add_node({.kind = Kind::write,
                         .type = DType::float32,
                         .operand_count = 2,
@@ -28,9 +28,10 @@ TEST(Streaming, IsForResultsBeyondTheCache) {
   EXPECT_FALSE(streams({100, 1024}));
 }
 
-TEST(Streaming, NeedsEveryRowAligned) {
-  EXPECT_FALSE(streams({1024, 1023}));
-  EXPECT_FALSE(streams({1024, 1024}, 0));
+TEST(Streaming, NeedsLongRowsOrWholeLines) {
+  EXPECT_TRUE(streams({1024, 1023}));
+  EXPECT_TRUE(streams({16384, 64}));
+  EXPECT_FALSE(streams({16384, 63}));
 }
 
 }  // namespace
