@@ -30,7 +30,7 @@ TEST_P(LargeArrays, ALazyArrayMayHaveMoreThan32BitsOfElements) {
   EXPECT_EQ(arange<std::int64_t>(count)(-1).item(), count - 1);
 }
 
-/// It holds two arrays of 4 GiB at a time, which is more than OpenCL lets a buffer of PoCL's have.
+/// It holds two arrays of 4 GiB at a time. OpenCL devices seldom allow a buffer that large.
 class BeyondTwoTo32 : public CpuTest {
  protected:
   static constexpr std::int64_t edge = 2 * two_to_31;
