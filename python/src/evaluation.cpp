@@ -1,5 +1,6 @@
 // Starting, awaiting, inspecting and counting the work behind lazy arrays.
 #include "binding.hpp"
+#include "scopes.hpp"
 
 namespace kiln::python {
 namespace {
@@ -56,9 +57,22 @@ std::string describe(const nb::args& arrays) {
   return without_gil([&] { return explain(gathered.take()); });
 }
 
+void bind_fast_math(nb::module_& module) {
+  nb::class_<FastMath> type(
+      module, "fast_math",
+      "A context in which the float32 and float64 arithmetic that this thread creates may use "
+      "fused multiply-adds and reciprocals, which changes last bits. With `False`, it restores "
+      "exact arithmetic within another.");
+  type.def(nb::init<bool>(), "enabled"_a = true);
+  make_context_manager(type, "Applies it to this thread.", [](FastMath self) { return self; });
+  module.def("fast_math_enabled", fast_math_enabled,
+             "Whether this thread's innermost `fast_math` context is enabled.");
+}
+
 }  // namespace
 
 void bind_evaluation(nb::module_& module) {
+  bind_fast_math(module);
   module.def("eval", start, "arrays"_a, nb::sig("def eval(*arrays: object) -> None"),
              "Starts to compute the arrays, together, so that they may share kernels. They may be "
              "in lists, tuples and dictionaries. It does not wait.");

@@ -14,13 +14,15 @@ class OpenScope {
     if (const auto* device = std::get_if<Device>(&setting_)) scope_.emplace<DeviceScope>(*device);
     if (const auto* stream = std::get_if<Stream>(&setting_)) scope_.emplace<StreamScope>(*stream);
     if (const auto* memory = std::get_if<Memory>(&setting_)) scope_.emplace<MemoryScope>(*memory);
+    if (const auto* math = std::get_if<FastMath>(&setting_))
+      scope_.emplace<FastMathScope>(math->enabled);
   }
 
   const Setting& setting() const { return setting_; }
 
  private:
   Setting setting_;
-  std::variant<std::monostate, DeviceScope, StreamScope, MemoryScope> scope_;
+  std::variant<std::monostate, DeviceScope, StreamScope, MemoryScope, FastMathScope> scope_;
 };
 
 /// The library's scopes must end innermost first.

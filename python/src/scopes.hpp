@@ -7,7 +7,13 @@
 
 namespace kiln::python {
 
-using Setting = std::variant<Device, Stream, Memory>;
+struct FastMath {
+  bool enabled = true;
+
+  friend bool operator==(FastMath, FastMath) = default;
+};
+
+using Setting = std::variant<Device, Stream, Memory, FastMath>;
 
 /// Makes the setting this thread's, until `leave` is called with an equal one.
 void enter(const Setting& setting);
