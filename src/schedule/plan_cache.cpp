@@ -38,8 +38,10 @@ class SharedCache {
   }
 
   void insert(const Key& key, std::shared_ptr<const T> value) {
+    // Unloading a kernel may wait for its device, so what is evicted outlives the lock.
+    std::optional<std::shared_ptr<const T>> evicted;
     const std::lock_guard lock(mutex_);
-    entries_.insert(key, std::move(value));
+    evicted = entries_.insert(key, std::move(value));
   }
 
  private:
