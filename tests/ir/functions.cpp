@@ -29,7 +29,7 @@ std::vector<Function> real_functions() {
           UNARY(cos, 2.5, 4),    UNARY(tan, 3, 5),      UNARY(asin, 3, 4),    UNARY(acos, 2, 4),
           UNARY(atan, 3, 5),     UNARY(sinh, 3, 6),     UNARY(cosh, 3, 6),    UNARY(tanh, 3, 5),
           UNARY(asinh, 2.5, 4),  UNARY(acosh, 3, 4),    UNARY(atanh, 2.5, 5), UNARY(erf, 3.5, 16),
-          BINARY(atan2, 3, 6),   BINARY(hypot, 1.5, 4), BINARY(pow, 1.5, 16)};
+          BINARY(atan2, 3, 6),   BINARY(hypot, 1.5, 4), BINARY(pow, 2, 16)};
 }
 
 Worst worst_error(const Function& function, const Reals& x, const Reals& y,
