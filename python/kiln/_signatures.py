@@ -31,11 +31,9 @@ def _parameters(arguments: ast.arguments, defaults: tuple[object, ...]) -> list[
     return found
 
 
-def signature_of(function: Any) -> Signature | None:
-    """Reads the line that nanobind has for the stubs. Overloads have no one signature."""
-    if len(function.__nb_signature__) != 1:
-        return None
-    [(line, _, defaults)] = function.__nb_signature__
+def signature_of(function: Any) -> Signature:
+    """Reads the line that nanobind has for the stubs; of several overloads, the first one's."""
+    line, _, defaults = function.__nb_signature__[0]
     # Default values are numbered, as \0 or \=0.
     line = re.sub(r"\\=?(\d+)", r"_\1", line).replace("kiln._core.", "kiln.")
     [definition] = ast.parse(f"{line}: ...").body
