@@ -134,6 +134,15 @@ TEST_F(GatherForms, RepeatedPermutingCompilesAFewKernels) {
   EXPECT_LE(compilations.count(), 8);
 }
 
+TEST_F(GatherForms, AMaskMayHaveAnExtentOfZero) {
+  auto a = counting({2, 3});
+  EXPECT_EQ(a(ones<bool>({0})).shape(), (Shape{0, 3}));
+  EXPECT_EQ(a(ones<bool>({2, 0})).shape(), (Shape{0}));
+  a(ones<bool>({0, 3})) = 9;
+  EXPECT_THAT(a, HasValues<int>({0, 1, 2, 3, 4, 5}));
+  KILN_EXPECT_ERROR(a(ones<bool>({0, 2})), IndexError, "the mask has shape (0, 2)");
+}
+
 TEST_F(GatherForms, AnEmptyResultStillChecksItsIndices) {
   auto a = zeros<int>({3, 0});
   EXPECT_EQ(a(ints({2, -3})).shape(), (Shape{2, 0}));

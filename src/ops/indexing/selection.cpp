@@ -106,7 +106,9 @@ Selection::Selection(std::string_view operation, const Handle& array,
 void Selection::check_mask(const Part& part) const {
   const Shape covered =
       std::span(graph::shape_of(view_).begin() + part.first_axis, part.axis_count);
-  if (covered == graph::shape_of(part.indices)) return;
+  // The array API standard lets an extent of 0 stand for any.
+  const auto fits = [](std::int64_t mask, std::int64_t axis) { return mask == axis || mask == 0; };
+  if (std::ranges::equal(graph::shape_of(part.indices), covered, fits)) return;
   fail<IndexError>("{}: the mask has shape {}, but the axes from {} on have shape {}", operation_,
                    graph::shape_of(part.indices), part.source_axis, covered);
 }
@@ -147,12 +149,12 @@ Handle Selection::mask_offsets(const Part& part, const Strides& strides) const {
 
 Handle Selection::read() const {
   if (parts_.empty()) return view_;
-  if (is_one_mask() && parts_[0].axis_count == graph::shape_of(view_).size())
-    return parts_[0].mask.value().select(view_);
   if (element_count(shape_) == 0) {
     if (element_count(index_shape_) > 0) check_now(offsets(graph::layout_of(view_).strides));
     return graph::allocate(graph::type_of(view_), shape_, graph::place_of(view_));
   }
+  if (is_one_mask() && parts_[0].axis_count == graph::shape_of(view_).size())
+    return parts_[0].mask.value().select(view_);
 
   Handle source = aligned(view_);
   const Layout layout = graph::layout_of(source);
