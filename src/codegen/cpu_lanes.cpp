@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "codegen/cpu_memory.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -27,8 +28,6 @@ constexpr int chain_width = 2;
 /// An operation this dear becomes a formula or a call, which needs registers of its own.
 constexpr int formula_cost = 12;
 constexpr std::int64_t heavy_body = 400;
-/// Loads at up to this many elements' distance are shuffled out of whole vectors.
-constexpr std::int64_t max_shuffled_stride = 4;
 
 struct Choice {
   double cost = std::numeric_limits<double>::infinity();
@@ -125,7 +124,7 @@ class Chooser {
     if (is_chain && body <= light_chain) vectors = 8;
     // A loop runs until its last lane is done, and keeps all that it carries in registers.
     const bool iterates = std::ranges::any_of(nest_.loops(), &LoopNest::Loop::iterates);
-    // A long launch has the time to compile a wide body, and no tail to compile besides.
+    // A long launch has the time to compile a wide body, and mostly no tail besides.
     const bool is_long_map = is_large(nest_) && nest_.loops().size() == 1 && body <= heavy_body &&
                              !nest_.has_irregular_access();
     if ((body <= light_body || (is_long_map && vectors == 2)) && !iterates) vectors = 4;
@@ -205,10 +204,11 @@ class Chooser {
     // Once a row is unrolled, its elements move together.
     if (is_unrollable(access.loop) && &loop.axes.back() != &axis && !access.is_conditional &&
         nest_.stride(access, loop.axes.back()) == access.bytes && distance != LoopNest::scattered) {
-      return max_shuffled_stride;
+      return max_shuffled_fields;
     }
-    const bool is_shuffled = !access.is_store() && distance <= max_shuffled_stride * access.bytes;
-    return is_shuffled ? max_shuffled_stride : 3.0 * vector_lanes_;
+    const bool is_shuffled =
+        !access.is_store() && distance <= std::int64_t{max_shuffled_fields} * access.bytes;
+    return is_shuffled ? max_shuffled_fields : 3.0 * vector_lanes_;
   }
 
   /// A load in an unrolled loop leaves the loop around that one, if it does not depend on it.

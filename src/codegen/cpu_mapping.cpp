@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "codegen/cpu_memory.hpp"
 #include "codegen/cpu_plan.hpp"
 #include "codegen/cpu_tiles.hpp"
 #include "codegen/keep_rows.hpp"
@@ -25,7 +26,6 @@ using Binding = CpuPlan::Binding;
 
 /// The terms that one accumulator of a floating-point sum takes before it is added to another.
 constexpr std::int64_t terms_per_block = 256;
-constexpr std::int64_t line_bytes = 64;
 
 bool rounds_as_it_adds(const Instruction& reduction) {
   bool rounds = false;
@@ -168,7 +168,7 @@ class Mapper final : public ir::Rewriter {
     if (const Instruction* store = overlap->aligned_store) {
       const std::int64_t bytes = itemsize(store->operands[2].type) * std::ssize(fields_of(*store));
       const Term start = offset_at(*store, loop, ir::joined(indices, {index(0)}));
-      shift = (start & (std::min(line_bytes, plan_.lanes * bytes) - 1)) / bytes;
+      shift = (start & (std::min<std::int64_t>(line_bytes, plan_.lanes * bytes) - 1)) / bytes;
     }
     sweep_overlapping(ranges[axis], term(mapped(loop.operands[axis])), shift, step);
   }

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "codegen/cpu_lanes.hpp"
+#include "codegen/cpu_memory.hpp"
 #include "codegen/emit.hpp"
-#include "codegen/merge_neighbours.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -17,7 +17,6 @@ using Binding = CpuPlan::Binding;
 
 /// A group's work, in additions: long enough to hide its start, short enough to share out evenly.
 constexpr double group_work = 1 << 18;
-constexpr std::int64_t line_bytes = 64;
 /// Of a server's much larger cache, other cores take the rest.
 constexpr std::int64_t max_cache_share = 32 << 20;
 /// Rows of a tile this long are worth a prefetcher's attention.
@@ -26,7 +25,6 @@ constexpr std::int64_t max_tile_side = 256;
 constexpr std::size_t max_transposed_loads = 4;
 /// The lines at a row's ends go through the caches, and must be few among the rest.
 constexpr std::int64_t min_streamed_row = 1024;
-constexpr std::int64_t max_streamed_fields = 4;
 constexpr std::int64_t min_prefetched_bytes = 4 << 20;
 /// Two such rows, and what is kept of one, fit a core's own cache.
 constexpr std::int64_t max_prefetched_row = 128 << 10;
@@ -126,14 +124,15 @@ void choose_streaming(CpuPlan& plan, const LoopNest& nest, const Target& target)
     const std::int64_t stride = nest.stride(store, *lanes);
     const std::int64_t row = stride * lanes->extent;
     if (!is_loaded && footprint >= std::min(target.cache_bytes, max_cache_share) && stride > 0 &&
-        stride <= max_streamed_fields * store.bytes &&
+        stride <= std::int64_t{max_shuffled_fields} * store.bytes &&
         (row >= min_streamed_row || row % line_bytes == 0)) {
       plan.streaming_stores.push_back(store.instruction);
     }
   }
 }
 
-/// Computing an element twice is harmless, unless it is updated in place.
+/// Storing an element twice is harmless, even from two groups at once, unless it is updated in
+/// place.
 void choose_overlaps(CpuPlan& plan, const Problem& problem, const LoopNest& nest) {
   const auto is_update = [&](const LoopNest::Access& access) {
     const ir::Buffer& buffer = problem.kernel.signature.buffers[access.instruction->access.buffer];

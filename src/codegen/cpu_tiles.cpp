@@ -1,7 +1,7 @@
 // Lays out a tile, and turns a strip of its columns at a time into rows.
 #include "codegen/cpu_tiles.hpp"
 
-#include "codegen/merge_neighbours.hpp"
+#include "codegen/cpu_memory.hpp"
 
 namespace kiln::codegen {
 namespace {

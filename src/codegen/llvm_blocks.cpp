@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "codegen/merge_neighbours.hpp"
+#include "codegen/cpu_memory.hpp"
 
 namespace kiln::codegen::llvm {
 namespace {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "codegen/cpu_memory.hpp"
 #include "codegen/llvm_blocks.hpp"
 #include "codegen/llvm_instructions.hpp"
 
@@ -14,9 +15,6 @@ using ir::Value;
 
 constexpr Type offset_type{DType::int64};
 
-/// Beyond this many elements from lane to lane, shuffling a wide load costs more than it saves.
-constexpr int max_gapped_pitch = 4;
-constexpr int line_bytes = 64;
 constexpr int page_bytes = 4096;
 
 /// One access. It moves `fields` values of one type for each lane, with bools as bytes.
@@ -172,7 +170,7 @@ class Transfer {
     const int pitch = std::abs(pitch_);
     // Spreading a mask over many fields takes long to compile, mostly for the sake of a tail.
     if (pitch < fields_ || (mask_ && (!has_masked_moves() || fields_ > 2))) return false;
-    return pitch == fields_ || (op_ == Op::load && pitch <= max_gapped_pitch);
+    return pitch == fields_ || (op_ == Op::load && pitch <= max_shuffled_fields);
   }
 
   Type span_type() const { return {type_.element, (type_.lanes - 1) * std::abs(pitch_) + fields_}; }
@@ -191,7 +189,7 @@ class Transfer {
 
   bool is_widened_bytes() const {
     const auto is_widened = [&](Value result) { return function_.is_widened(result); };
-    return size_ == 1 && pitch_ > 1 && pitch_ <= max_gapped_pitch && type_.lanes % 16 == 0 &&
+    return size_ == 1 && pitch_ > 1 && pitch_ <= max_shuffled_fields && type_.lanes % 16 == 0 &&
            std::ranges::all_of(instruction_.results, is_widened);
   }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "codegen/cpu_memory.hpp"
 #include "codegen/gpu_packing.hpp"
 #include "ir/rewriter.hpp"
 
@@ -19,9 +20,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 using Run = std::span<const LoopNest::Access>;
-
-/// More fields take more shuffles than moving them one by one.
-constexpr std::size_t max_shuffled_fields = 4;
 
 class RunFinder {
  public:
@@ -65,7 +63,7 @@ class RunFinder {
     std::int64_t least = INT64_MAX;
     for (const auto& [axis, stride] : nest_->offset(run.front()).terms)
       least = std::min(least, std::abs(stride));
-    return run.size() <= max_shuffled_fields && least == std::ssize(run) * run.front().bytes;
+    return std::ssize(run) <= max_shuffled_fields && least == std::ssize(run) * run.front().bytes;
   }
 
   std::size_t aligned_length(Run run) const {

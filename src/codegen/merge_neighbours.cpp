@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "codegen/cpu_memory.hpp"
 #include "ir/rewriter.hpp"
 
 namespace kiln::codegen {
@@ -14,9 +15,6 @@ using ir::Instruction;
 using ir::Op;
 using ir::Value;
 using ir::Values;
-
-/// Up to this many fields are shuffled out of whole vectors.
-constexpr std::size_t max_shuffled_fields = 4;
 
 /// Accesses to adjacent values, in the order of their addresses.
 struct Run {
@@ -162,7 +160,7 @@ class Merger final : public ir::Rewriter {
     const Value like = fields_of(place)[0];
     const std::ptrdiff_t size = itemsize(like.type);
     const std::ptrdiff_t count = std::ssize(run.members);
-    const bool is_whole = place.operands[1].lanes > 1 || run.members.size() <= max_shuffled_fields;
+    const bool is_whole = place.operands[1].lanes > 1 || count <= max_shuffled_fields;
     const std::ptrdiff_t width = is_whole ? count : std::min(count, transposed_bytes / size);
     const auto own = std::ranges::find(run.members, &place) - run.members.begin();
     for (std::ptrdiff_t next = 0; next < count; next += width) {

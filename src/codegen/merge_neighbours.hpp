@@ -7,9 +7,6 @@
 
 namespace kiln::codegen {
 
-/// A block of this many bytes from each lane is transposed within registers.
-inline constexpr int transposed_bytes = 16;
-
 /// Takes a vectorised kernel. Where each lane reads or writes adjacent values in separate accesses,
 /// they become the fields of one: the whole row if it is short, or else each block of it. Nothing,
 /// if there are none.

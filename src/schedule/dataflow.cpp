@@ -175,6 +175,16 @@ bool Edge::broadcasts() const {
   return std::ranges::any_of(outer, [](Dimension dimension) { return dimension.stride == 0; });
 }
 
+std::vector<int> count_readers(const Dataflow& graph) {
+  std::vector<int> readers(graph.size());
+  for (const Node& node : graph) {
+    for (const Edge& edge : node.operands) {
+      if (!edge.is_constant()) ++readers[edge.node];
+    }
+  }
+  return readers;
+}
+
 int fault_count(const Dataflow& graph) {
   return static_cast<int>(
       std::ranges::count_if(graph, [](const Node& node) { return node.fault >= 0; }));

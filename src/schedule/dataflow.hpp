@@ -56,6 +56,9 @@ using Dataflow = std::vector<Node>;
 
 Dataflow read_dataflow(const Description& description);
 
+/// By node, the edges that lead to it.
+std::vector<int> count_readers(const Dataflow& graph);
+
 /// The slot, after the nodes', that has a word for each call that can fault.
 inline int fault_slot(const Dataflow& graph) { return static_cast<int>(graph.size()); }
 int fault_count(const Dataflow& graph);

@@ -79,12 +79,7 @@ bool folds_columns(const Node& node) {
 /// Each node after its readers. Smaller results come first, each with all that only it needs, so
 /// that a map finds the loop of a reduction over the same elements, and can join it.
 std::vector<int> readers_first(const Dataflow& graph) {
-  std::vector<int> readers(graph.size());
-  for (const Node& node : graph) {
-    for (const Edge& edge : node.operands) {
-      if (!edge.is_constant()) ++readers[edge.node];
-    }
-  }
+  std::vector<int> readers = count_readers(graph);
   std::vector<int> ready;
   for (int node = 0; node < std::ssize(graph); ++node) {
     if (readers[node] == 0) ready.push_back(node);

@@ -31,18 +31,13 @@ void add_part(Node& roll, const Dataflow& graph) {
 }  // namespace
 
 void push_rolls(Dataflow& graph) {
-  std::vector<int> readers(graph.size());
-  for (const Node& node : graph) {
-    for (const Edge& edge : node.operands) {
-      if (!edge.is_constant()) ++readers[edge.node];
-    }
-  }
+  const std::vector<int> readers = count_readers(graph);
   for (Node& node : graph) {
     for (Node& part : node.parts) {
       const Edge& edge = part.operands.front();
       const Node& roll = graph[edge.node];
       if (roll.is_roll() && !roll.parts.empty() && roll.flags == 0 && readers[edge.node] == 1 &&
-          roll.type == part.type && roll.size == part.size && is_dense(edge, 1) &&
+          roll.type == part.type && roll.extents == part.extents && is_dense(edge, 1) &&
           is_dense(part.target, 1)) {
         part.rolled_extents = roll.rolled_extents;
         part.operands = roll.parts.front().operands;

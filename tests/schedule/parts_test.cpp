@@ -67,6 +67,13 @@ TEST_P(Parts, RolledLayersAreSentToTheirPlaces) {
   EXPECT_EQ(launches.count(), 1);
 }
 
+TEST_P(Parts, AReshapedRollMayBeJoined) {
+  const auto x = array<float>({{1, 2, 3}, {4, 5, 6}});
+  const auto y = array<float>({{7, 8}, {9, 10}, {11, 12}});
+  const auto step = [&] { return stack({reshape(roll(x * 2, 1, 0), {3, 2}), y}, 0); };
+  EXPECT_THAT(step(), HasValues<float>({8, 10, 12, 2, 4, 6, 7, 8, 9, 10, 11, 12}));
+}
+
 TEST_P(Parts, ARollOfABroadcastProductIsOneKernel) {
   const auto row = from_host(tabulate<float>(9, number));
   const LaunchCounter launches;

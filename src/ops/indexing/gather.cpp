@@ -22,8 +22,8 @@ namespace {
 
 using ir::Term;
 
-/// A stride of one number is worth a function of its own.
-constexpr std::int64_t max_literal_stride = 16;
+/// A stride that is the size of some number is worth a function of its own.
+constexpr std::int64_t largest_number = 16;
 
 struct OffsetVariant {
   DType index_type = DType::int64;
@@ -161,7 +161,7 @@ Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t str
   const auto raise = [axis, type](std::int64_t index) {
     fail_out_of_range(axis, index, is_signed_integer(type));
   };
-  const bool is_literal = stride <= max_literal_stride && stride > 0 &&
+  const bool is_literal = stride <= largest_number && stride > 0 &&
                           std::has_single_bit(static_cast<std::uint64_t>(stride));
   const OffsetVariant variant{type,
                               itemsize(type) <= 4 ? position_type_for(axis.extent) : DType::int64,

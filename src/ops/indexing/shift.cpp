@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <compare>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -119,6 +118,8 @@ ir::Kernel build_pad(const Variant& variant) {
   }
 }
 
+using Functions = schedule::FunctionFamily<Variant>;
+
 /// Collects a call's operands.
 class Shift {
  public:
@@ -140,20 +141,21 @@ class Shift {
       operands_.push_back({.constant = Constant::of(number)});
   }
 
-  /// Without a mode, it is a roll.
-  Handle call(const schedule::FunctionFamily<Variant>& functions, std::optional<PadMode> mode) && {
+  Handle roll(const Functions& functions) && { return call(functions, {}, axes_); }
+  Handle pad(const Functions& functions, PadMode mode = {}) && { return call(functions, mode, 0); }
+
+ private:
+  Handle call(const Functions& functions, PadMode mode, std::uint32_t rolled_axes) {
     if (axes_ == 0) return graph::copy(std::move(array_), source_.type);
     const graph::Place place = graph::place_of(array_);
     Handle table =
         graph::view(std::move(array_), {source_.type, shape_, source_.strides, source_.offset});
     const Variant variant{source_.type, position_type_for(2 * longest_),
-                          static_cast<std::size_t>(std::popcount(axes_)),
-                          mode.value_or(PadMode::wrap)};
-    return graph::rearrange({functions(variant), operands_, {&table, 1}}, mode ? 0 : axes_,
-                            source_.type, shape_, place);
+                          static_cast<std::size_t>(std::popcount(axes_)), mode};
+    return graph::rearrange({functions(variant), operands_, {&table, 1}}, rolled_axes, source_.type,
+                            shape_, place);
   }
 
- private:
   Handle array_;
   Layout source_;
   Shape shape_;
@@ -183,7 +185,7 @@ Handle roll_axes(Handle array, const Shape& shifts) {
     shift.add_axis(axis);
     shift.add({shifts[axis], (shape[axis] - shifts[axis]) * stride, -shifts[axis] * stride});
   }
-  return std::move(shift).call(functions, std::nullopt);
+  return std::move(shift).roll(functions);
 }
 
 /// A pair of widths for each axis, and the shape that they give.
@@ -248,7 +250,7 @@ Handle pad(const Operand& x, const PadWidths& widths, PadMode mode) {
     shift.add_axis(axis);
     shift.add({padding.widths[axis].before, shape[axis], shift.source().strides[axis]});
   }
-  return std::move(shift).call(functions, mode);
+  return std::move(shift).pad(functions, mode);
 }
 
 Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value) {
@@ -274,7 +276,7 @@ Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value) {
     shift.add({padding.widths[axis].before, shape[axis]});
   }
   shift.add(std::move(border));
-  return std::move(shift).call(functions, PadMode::edge);  // The function has no use for it.
+  return std::move(shift).pad(functions);
 }
 
 }  // namespace kiln::detail::untyped
