@@ -92,6 +92,8 @@ class Across {
     }
     vote_.with(block_.dtype()).with(partition_).with_numbers("axes", reduced);
     if (request.keep.value) vote_.with("with", "keepdims");
+    if (request.options.correction != 0)
+      vote_.with("correction", fmt::format("{}", request.options.correction));
   }
 
   AnyArray run() {

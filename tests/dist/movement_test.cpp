@@ -187,6 +187,7 @@ TEST_F(Movement, NoRankHoldsMoreThanItsBlocks) {
     expect_at_most(1, "redistribute", [&] { redistribute(x, 1 - axis); });
   }
   expect_at_most(1, "linspace", [&] { eval(dist::linspace<double>(0, 1, 600 * 600, bounded)); });
+  expect_at_most(0, "argmax", [&] { argmax(x).item(); });
   expect_at_most(0, "var", [&] { var(x).item(); });
   expect_at_most(1, "stencil", [&] { stencil(smooth, ring, x); });
   const auto next = dist::empty<double>(shape, bounded);

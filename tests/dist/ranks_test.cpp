@@ -58,6 +58,8 @@ TEST_F(Disagreement, ThrowsOnEveryRank) {
   KILN_EXPECT_ERROR(dist::Communicator(MPI_COMM_WORLD, {64 + odd()}), ValueError, "chunk_bytes 65");
   const auto x = dist::ones<double>({6, 6});
   KILN_EXPECT_ERROR(is_last() ? max(x) : sum(x), ValueError, "is at max");
+  KILN_EXPECT_ERROR(var(x, 0, VarianceOptions{.correction = 1.0 * odd()}), ValueError,
+                    "correction 1");
   KILN_EXPECT_ERROR(redistribute(x, odd()), ShapeError, "disagree");
   KILN_EXPECT_ERROR(stencil(shifted, {.width = 1 + odd()}, x), ValueError, "halo");
   KILN_EXPECT_ERROR(gather(x, odd()), ShapeError, "root 1");
