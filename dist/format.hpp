@@ -3,21 +3,17 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
 #include <string>
 #include <utility>
 
+#include "kiln/dist/partition.hpp"
 #include "kiln/error.hpp"
 
 namespace kiln::dist {
 
-/// A shape or a partition, as it prints.
-template <class T>
-std::string text(const T& value) {
-  std::ostringstream out;
-  out << value;
-  return std::move(out).str();
-}
+/// As they print. Every vote quotes them, so they use no stream, which is slow to make.
+std::string text(const Shape& shape);
+std::string text(const Partition& partition);
 
 /// Messages read "operation: what is wrong, with the values; the remedy".
 template <class Exception, class... Arguments>

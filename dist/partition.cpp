@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <string>
 
 #include "blocks.hpp"
 #include "kiln/dist/array_base.hpp"
@@ -101,15 +102,29 @@ bool operator==(const Partition& a, const Partition& b) {
          a.boundaries() == b.boundaries();
 }
 
-std::ostream& operator<<(std::ostream& out, const Partition& partition) {
+std::string text(const Shape& shape) {
+  std::string words = "(";
+  for (const std::int64_t extent : shape)
+    words.append(words.size() > 1 ? ", " : "").append(std::to_string(extent));
+  words += shape.size() == 1 ? ",)" : ")";
+  return words;
+}
+
+std::string text(const Partition& partition) {
   constexpr int most_shown = 8;
-  out << partition.shape();
-  if (!partition.axis()) return out << " replicated";
-  out << " split along axis " << *partition.axis() << " into ";
+  std::string words = text(partition.shape());
+  const std::optional<int> axis = partition.axis();
+  if (!axis) return words + " replicated";
+  words.append(" split along axis ").append(std::to_string(*axis)).append(" into ");
   const int ranks = partition.communicator().size();
   for (int rank = 0; rank < std::min(ranks, most_shown); ++rank)
-    out << (rank > 0 ? " + " : "") << range_of(partition, rank).length();
-  return out << (ranks > most_shown ? " + ..." : "");
+    words.append(rank > 0 ? " + " : "").append(std::to_string(range_of(partition, rank).length()));
+  if (ranks > most_shown) words += " + ...";
+  return words;
+}
+
+std::ostream& operator<<(std::ostream& out, const Partition& partition) {
+  return out << text(partition);
 }
 
 Partition even_partition(std::string_view operation, const Communicator& communicator,

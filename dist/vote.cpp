@@ -74,7 +74,8 @@ Vote& Vote::with(DType type) {
 
 Vote& Vote::with(const Shape& shape) {
   hash(of_shape, shape.begin(), shape.size() * sizeof(std::int64_t));
-  say(" " + text(shape));
+  say(" ");
+  say(text(shape));
   return *this;
 }
 
@@ -84,7 +85,8 @@ Vote& Vote::with(const Partition& partition) {
   hash(of_shape, &axis, sizeof axis);
   hash(of_shape, partition.boundaries().data(),
        partition.boundaries().size() * sizeof(std::int64_t));
-  say(" " + text(partition));
+  say(" ");
+  say(text(partition));
   return *this;
 }
 
