@@ -88,8 +88,7 @@ std::vector<AnyArray> arrays_in(std::string_view operation, const nb::args& obje
 }
 
 nb::object to_python(const Shape& shape) {
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(shape)));
-  if (!tuple.is_valid()) throw nb::python_error();
+  nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     PyTuple_SET_ITEM(tuple.ptr(), axis, nb::int_(shape[axis]).release().ptr());
   return tuple;

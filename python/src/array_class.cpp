@@ -8,11 +8,6 @@
 namespace kiln::python {
 namespace {
 
-nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
-
 std::string text_of(const AnyArray& self) {
   std::ostringstream text;
   text << self;
@@ -88,6 +83,20 @@ void bind_properties(ArrayClass& array) {
           "Whether the elements are adjacent, in row-major order.");
 }
 
+/// `round` and the like give Python's numbers, as `float` does.
+void bind_rounding(ArrayClass& array) {
+  for (const char* name : {"__floor__", "__ceil__", "__trunc__"})
+    array.def(name, [name](const AnyArray& self) {
+      return nb::int_(nb::getattr(to_number(name, self), name)());
+    });
+  array.def(
+      "__round__",
+      [](const AnyArray& self, std::optional<int> digits) -> nb::typed<nb::object, nb::any> {
+        return nb::module_::import_("builtins").attr("round")(to_number("round", self), digits);
+      },
+      "ndigits"_a = nb::none());
+}
+
 void bind_conversions(ArrayClass& array) {
   using Self = const AnyArray&;
   using Untyped = nb::typed<nb::object, nb::any>;
@@ -139,13 +148,14 @@ ArrayClass bind_array(nb::module_& module) {
 
   bind_properties(array);
   bind_conversions(array);
+  bind_rounding(array);
   array
       .def(
           "__array_namespace__", namespace_of, nb::kw_only(), "api_version"_a = nb::none(),
           nb::sig("def __array_namespace__(self, *, api_version: str | None = None) -> typing.Any"),
           "The module `kiln`.")
       .def(
-          "copy", [](const AnyArray& self) { return self.copy(); }, unlocked,
+          "copy", [](const AnyArray& self) { return detached(self.copy(), self); }, unlocked,
           "The same values in a row-major storage of their own.")
       .def(
           "to_device",

@@ -5,6 +5,7 @@
 
 #include "binding.hpp"
 #include "foreign.hpp"
+#include "kiln/exposure.hpp"
 
 namespace kiln::python {
 namespace {
@@ -13,8 +14,15 @@ namespace {
 bool is_nested(nb::handle object) {
   PyObject* const sequence = object.ptr();
   if (PyList_CheckExact(sequence) || PyTuple_CheckExact(sequence)) return true;
-  return PySequence_Check(sequence) != 0 && !PyUnicode_Check(sequence) &&
-         array_in(object) == nullptr && !is_foreign(object);
+  if (PySequence_Check(sequence) == 0 || PyUnicode_Check(sequence) ||
+      PyType_HasFeature(Py_TYPE(sequence), Py_TPFLAGS_MAPPING) != 0 ||
+      array_in(object) != nullptr || is_foreign(object))
+    return false;
+  // Any class with `__getitem__` has come this far, such as a sparse matrix, which has no length.
+  if (PySequence_Size(sequence) >= 0) return true;
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return false;
 }
 
 [[noreturn]] void refuse(nb::handle object) {
@@ -109,15 +117,21 @@ nb::object from_array(nb::handle object, const ArrayRequest& request) {
   if (type == array.dtype() && device == array.device() && request.copy != true)
     return nb::borrow(object);
   if (request.copy == false) refuse_to_copy();
-  return to_python(without_gil([&] {
+  const auto make_copy = [&] {
     const Placement writable{.device = device, .access = Access::read_write};
     if (type == array.dtype()) return device == array.device() ? array.copy() : array.to(writable);
     const bool converts_here = supported_type(type, array.device()) == type;
     return converts_here ? astype(array, type).to(device) : astype(array.to(device), type);
-  }));
+  };
+  return to_python(without_gil([&] { return detached(make_copy(), array); }));
 }
 
 }  // namespace
+
+AnyArray detached(AnyArray copy, const AnyArray& source) {
+  if (is_exposed(source)) synchronize(copy);
+  return copy;
+}
 
 bool is_array_like(nb::handle object) {
   return array_in(object) != nullptr || is_foreign(object) || is_nested(object) ||

@@ -14,6 +14,10 @@ struct ArrayRequest {
   std::optional<bool> copy = std::nullopt;
 };
 
+/// A lazy copy of `source`, which is computed now if outside code could write that meanwhile. Call
+/// it without the GIL.
+AnyArray detached(AnyArray copy, const AnyArray& source);
+
 /// Whether `asarray` knows this kind of object.
 bool is_array_like(nb::handle object);
 

@@ -101,11 +101,7 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) noexcept {
   delete static_cast<Geometry*>(view->internal);
 }
 
-nb::object memory_view(nb::handle object) {
-  PyObject* const view = PyMemoryView_FromObject(object.ptr());
-  if (view == nullptr) throw nb::python_error();
-  return nb::steal(view);
-}
+nb::object memory_view(nb::handle object) { return checked(PyMemoryView_FromObject(object.ptr())); }
 
 nb::object to_numpy(ArrayHandle self, nb::handle type, std::optional<bool> copy) {
   const AnyArray& array = *array_in(self);
@@ -128,8 +124,7 @@ nb::object to_numpy(ArrayHandle self, nb::handle type, std::optional<bool> copy)
 }
 
 nb::bytes to_bytes(const AnyArray& self) {
-  auto bytes = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, self.nbytes()));
-  if (!bytes.is_valid()) throw nb::python_error();
+  auto bytes = nb::borrow<nb::bytes>(checked(PyBytes_FromStringAndSize(nullptr, self.nbytes())));
   const std::span room(PyBytes_AS_STRING(bytes.ptr()), bytes.size());
   without_gil([&] { self.to_bytes(std::as_writable_bytes(room)); });
   return bytes;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
 
 #include <cstdint>
 #include <optional>
@@ -116,8 +117,8 @@ struct type_caster<kiln::python::DeviceArgument> {
 
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) {
     if (source.is_none()) return true;
-    if (isinstance<str>(source)) {
-      value = Value(borrow<str>(source).c_str());
+    if (std::string id; try_cast(source, id)) {
+      value = Value(std::move(id));
     } else if (const auto* device = kiln::python::instance_in<kiln::Device>(source)) {
       value = *device;
     } else {

@@ -147,9 +147,10 @@ class Producer {
     // PyTorch exports a lazily negated tensor, such as `z.conj().imag`, without its sign.
     if (nb::hasattr(object.type(), "is_neg") && nb::bool_(call_python(object.attr("is_neg"))))
       raise_refusal("from_dlpack: the tensor's negation is pending; call its resolve_neg()");
-    const nb::tuple where(call_python(object.attr("__dlpack_device__")));
-    const DlpackDevice place{nb::cast<std::int32_t>(nb::int_(where[0])),
-                             nb::cast<std::int32_t>(nb::int_(where[1]))};
+    std::pair<std::int32_t, std::int32_t> where;
+    if (!nb::try_cast(call_python(object.attr("__dlpack_device__")), where))
+      throw TypeError("from_dlpack: __dlpack_device__ must give a device's type and its number");
+    const DlpackDevice place{where.first, where.second};
     const WithoutGil released;
     try {
       const Placement placement = dlpack_placement(place);

@@ -47,8 +47,7 @@ class ElementReader {
         next_(bytes_.data()) {}
 
   nb::object read(std::span<const std::int64_t> extents) {
-    nb::object result = nb::steal(extents.empty() ? convert_(next_) : PyList_New(extents[0]));
-    if (!result.is_valid()) throw nb::python_error();
+    nb::object result = checked(extents.empty() ? convert_(next_) : PyList_New(extents[0]));
     if (extents.empty()) {
       next_ += element_size_;
       return result;

@@ -54,13 +54,13 @@
   X(bitwise_xor, refused, "x1 ^ x2.") \
   X(copysign, rounded, "The magnitude of x1 with the sign of x2.") \
   X(divide, rounded, "x1 / x2. Integers give float64.") \
-  X(equal, rounded, "x1 == x2. Integers of any two types are compared exactly.") \
+  X(equal, compared, "x1 == x2. Integers of any two types are compared exactly.") \
   X(floor_divide, refused, "x1 // x2. An integer divided by 0 gives 0.") \
-  X(greater, rounded, "x1 > x2.") \
-  X(greater_equal, rounded, "x1 >= x2.") \
+  X(greater, compared, "x1 > x2.") \
+  X(greater_equal, compared, "x1 >= x2.") \
   X(hypot, rounded, "sqrt(x1**2 + x2**2), without overflow on the way.") \
-  X(less, rounded, "x1 < x2.") \
-  X(less_equal, rounded, "x1 <= x2.") \
+  X(less, compared, "x1 < x2.") \
+  X(less_equal, compared, "x1 <= x2.") \
   X(logaddexp, rounded, "log(exp(x1) + exp(x2)), without overflow on the way.") \
   X(logical_and, rounded, "Whether both are true or nonzero.") \
   X(logical_or, rounded, "Whether either is true or nonzero.") \
@@ -69,7 +69,7 @@
   X(minimum, refused, "The lesser of each pair, or NaN if either is.") \
   X(multiply, refused, "x1 * x2. Integers wrap.") \
   X(nextafter, rounded, "The neighbour of x1 in the direction of x2.") \
-  X(not_equal, rounded, "x1 != x2.") \
+  X(not_equal, compared, "x1 != x2.") \
   X(pow, refused, "x1 ** x2.") \
   X(remainder, refused, "x1 % x2, which has the sign of x2.") \
   X(subtract, refused, "x1 - x2. Integers wrap.")

@@ -47,6 +47,11 @@ bool names_other_order(std::string_view format) {
 
 HostBuffer::View::View(nb::handle object) : Py_buffer{} {
   if (PyObject_GetBuffer(object.ptr(), this, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+  // NumPy's scalars of times show their bytes, as if those were the elements.
+  if (ndim == 1 && itemsize == 1 && nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0))) {
+    PyBuffer_Release(this);
+    throw TypeError("asarray: " + type_name_of(object) + " is not a number");
+  }
 }
 
 HostBuffer::HostBuffer(nb::handle object)

@@ -110,6 +110,8 @@ int set_item(PyObject* self, PyObject* subscript, PyObject* values) noexcept {
 }
 
 PyObject* get_row(PyObject* self, Py_ssize_t position) noexcept {
+  // A loop in C, such as that of `sum`, does not look for Ctrl-C itself.
+  if (PyErr_CheckSignals() != 0) return nullptr;
   return in_slot(
       [&] { return to_python(without_gil([&] { return (*array_in(self))(position); })); });
 }
@@ -129,7 +131,7 @@ PyObject* iterate(PyObject* self) noexcept {
 int contains(PyObject* self, PyObject* value) noexcept {
   return in_slot(-1, [&] {
     std::array<Operand, 2> operands;
-    if (!read_operands(std::array<nb::handle, 2>{self, value}, operands, HugeIntegers::rounded))
+    if (!read_operands(std::array<nb::handle, 2>{self, value}, operands, HugeIntegers::compared))
       return 0;
     const WithoutGil released;
     return any(visit(operands[0], operands[1], [](auto& x, auto& y) { return x == y; })) ? 1 : 0;

@@ -20,15 +20,18 @@ Shape spread_integers(std::string_view operation, const nb::args& arguments) {
   return integers_in(operation, arguments.size() == 1 ? arguments[0] : nb::handle(arguments));
 }
 
+AnyArray reshaped(X x, const Shape& shape, std::optional<bool> copy) {
+  AnyArray result = reshape(x, shape, {copy});
+  return copy == true ? detached(std::move(result), x) : result;
+}
+
 ArrayResult converted(ArrayHandle x, DType type, bool copy, const DeviceArgument& device) {
   return asarray(x, {type, device, copy ? std::optional(true) : std::nullopt});
 }
 
 void bind_views(nb::module_& module) {
   module.def(
-      "reshape",
-      [](X x, const Shape& shape, std::optional<bool> copy) { return reshape(x, shape, {copy}); },
-      "x"_a, "shape"_a, nb::kw_only(), "copy"_a = nb::none(), unlocked,
+      "reshape", reshaped, "x"_a, "shape"_a, nb::kw_only(), "copy"_a = nb::none(), unlocked,
       "The elements in row-major order, in a shape of which one extent may be -1. Unless `copy` "
       "decides, it is a view where the strides allow one.");
   module.def(
@@ -82,7 +85,7 @@ void bind_methods(nb::module_& module, ArrayClass& array) {
           "reshape",
           [](X self, const nb::args& extents, std::optional<bool> copy) {
             const Shape shape = spread_integers("reshape", extents);
-            return without_gil([&] { return reshape(self, shape, {copy}); });
+            return without_gil([&] { return reshaped(self, shape, copy); });
           },
           "shape"_a, "copy"_a = nb::none(),
           nb::sig("def reshape(self, *shape: int | collections.abc.Sequence[int], copy: bool | "
@@ -104,7 +107,7 @@ void bind_methods(nb::module_& module, ArrayClass& array) {
           "ravel", [](X self) { return reshape(self, {self.size()}); }, unlocked,
           "The elements along one axis: a view where the strides allow one.")
       .def(
-          "flatten", [](X self) { return reshape(self, {self.size()}, {.copy = true}); }, unlocked,
+          "flatten", [](X self) { return reshaped(self, {self.size()}, true); }, unlocked,
           "A copy of the elements along one axis.")
       .def(
           "view", [](X self, DType type) { return reinterpret(self, type); }, "dtype"_a, unlocked,

@@ -13,9 +13,16 @@ void list_public_names(nb::module_& module) {
   module.attr("__all__") = names;
 }
 
-/// nanobind's functions have no `__signature__`, and their classes take no attributes from Python.
+/// A function is pickled by its name, and a bound method as an attribute of its object.
+nb::object reduce_function(nb::handle function) {
+  if (!nb::hasattr(function, "__self__")) return function.attr("__qualname__");
+  return nb::make_tuple(nb::module_::import_("builtins").attr("getattr"),
+                        nb::make_tuple(function.attr("__self__"), function.attr("__name__")));
+}
+
+/// nanobind's functions lack `__signature__` and `__reduce__`, and Python cannot add those.
 /// In kiln's own domain, no other module shares those classes.
-void add_signatures(const nb::module_& module, const ArrayClass& array) {
+void complete_functions(const nb::module_& module, const ArrayClass& array) {
   const nb::object property =
       nb::module_::import_("builtins").attr("property")(nb::cpp_function([](nb::handle function) {
         return nb::module_::import_("kiln._signatures").attr("signature_of")(function);
@@ -24,6 +31,8 @@ void add_signatures(const nb::module_& module, const ArrayClass& array) {
   const nb::object bound_method = method.attr("__get__")(array);
   for (const nb::object& function : {nb::getattr(module, "abs"), method, bound_method}) {
     nb::type_dict(function.type())["__signature__"] = property;
+    nb::type_dict(function.type())["__reduce__"] =
+        nb::cpp_function(reduce_function, nb::is_method());
     PyType_Modified(Py_TYPE(function.ptr()));
   }
 }
@@ -55,7 +64,7 @@ void bind(nb::module_& module) {
   bind_random(module);
   bind_streams(module);
   bind_value(module);
-  add_signatures(module, array);
+  complete_functions(module, array);
   list_public_names(module);
 }
 

@@ -35,6 +35,12 @@ class ArrayObject {
   AnyArray array_;
 };
 
+/// Takes over what a function of Python's C API returned, or throws its error.
+inline nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 /// Null unless the object is an instance of that bound class, and has been constructed.
 template <class T>
 const T* instance_in(nb::handle object) {

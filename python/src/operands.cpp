@@ -2,6 +2,7 @@
 #include "operands.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "asarray.hpp"
 #include "binding.hpp"
@@ -16,12 +17,18 @@ void convert(nb::handle object, Operand& operand, const AnyArray* model) {
 }
 
 /// Beside a floating-point operand, a huge integer is a float in any case.
-void check_huge_integers(std::span<const Operand> operands) {
+void settle_huge_integers(std::span<const nb::handle> objects, std::span<Operand> operands,
+                          HugeIntegers huge) {
   for (const Operand& operand : operands) {
     const DType type = operand.array != nullptr ? operand.array->dtype() : operand.number.dtype();
     if (is_floating(type) || is_complex(type)) return;
   }
-  for (const Operand& operand : operands) operand.number.for_type(DType::int64);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    Number& number = operands[i].number;
+    if (huge == HugeIntegers::refused) number.for_type(DType::int64);
+    if (huge == HugeIntegers::compared && number.is_huge)
+      number.value = AnyScalar(nb::borrow(objects[i]) < nb::int_(0) ? -HUGE_VAL : HUGE_VAL);
+  }
 }
 
 }  // namespace
@@ -51,7 +58,7 @@ bool read_operands(std::span<const nb::handle> objects, std::span<Operand> opera
   } else if (model == nullptr) {
     convert(objects[0], operands[0], nullptr);
   }
-  if (has_huge && huge == HugeIntegers::refused) check_huge_integers(operands);
+  if (has_huge) settle_huge_integers(objects, operands, huge);
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -22,8 +23,12 @@ struct Operand {
   nb::object owner;  ///< Of an array that was made for the call.
 };
 
-/// Whether the function is right for an integer beyond 64 bits that it is given as a double.
-enum class HugeIntegers : bool { refused, rounded };
+/// What becomes of an integer beyond 64 bits, if no operand is floating-point.
+enum class HugeIntegers : std::uint8_t {
+  refused,
+  rounded,   ///< The nearest double.
+  compared,  ///< An infinity, since the nearest double may equal an element.
+};
 
 /// Python's numbers stay scalars. Anything else that `asarray` takes goes to the device of the
 /// first kiln array, as does the first number if all are numbers. False if it takes one not.

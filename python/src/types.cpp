@@ -68,6 +68,11 @@ void bind_type_class(nb::module_& module) {
       .def_prop_ro(
           "itemsize", [](const TypeObject& self) { return itemsize(self.type); },
           "The bytes of one element.")
+      .def(
+          "__eq__",
+          [](const TypeObject& self, nb::handle other) { return dtype_in(other) == self.type; },
+          "other"_a.none())
+      .def("__hash__", [](const TypeObject& self) { return nb::hash(nb::cast(name(self.type))); })
       .def("__str__", [](const TypeObject& self) { return name(self.type); })
       .def("__repr__",
            [](const TypeObject& self) { return "kiln." + std::string(name(self.type)); })

@@ -38,6 +38,11 @@ Handle adopt(Foreign memory, const Layout& layout) {
 
 bool is_foreign(const Handle& array) noexcept { return array && array.node()->is_foreign(); }
 
+bool is_exposed(const Handle& array) {
+  const Lock lock = lock_graph();
+  return array.node()->is_foreign() || array.node()->known_address != 0;
+}
+
 void release_foreign(Node& storage) noexcept {
   runtime::BufferPtr loan;  // Its end waits and runs the deleter, so it outlives the lock.
   Lock lock = lock_graph();

@@ -26,6 +26,9 @@ Handle adopt(Foreign memory, const Layout& layout);
 /// Whether `adopt` made its storage.
 bool is_foreign(const Handle& array) noexcept;
 
+/// Whether it is foreign, or its address has been given out.
+bool is_exposed(const Handle& array);
+
 /// Ends the last handle to foreign memory. Then nothing is left to read it, and its
 /// deleter has run.
 void release_foreign(Node& storage) noexcept;
