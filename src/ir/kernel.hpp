@@ -33,8 +33,8 @@ struct Access {
   std::uint32_t buffer = 0;
   /// For a vector access with a scalar offset, the bytes from one lane's address to the next's.
   std::int32_t lane_stride = 0;
-  /// A store that may bypass the caches. Whoever sets this promises that, wherever all lanes store
-  /// consecutive elements, the first lane's address is a multiple of the target's vector size.
+  /// A hint for a CPU. Such a store bypasses the caches where it is dense and aligned. Such a load
+  /// only asks for its bytes to be brought nearer: it takes any address, and gives any value.
   bool streaming = false;
   /// Whoever sets this promises that the fields' total size is a power of two, of at most 16 bytes,
   /// that divides their address. A GPU then moves them in one access.
@@ -146,7 +146,7 @@ Values fields_of(const Instruction& access);
 bool contains(const Instruction& instruction, Op op);
 bool contains(const Region& region, Op op);
 
-/// Whether the instruction, or one within it, writes memory or is a barrier.
+/// Whether the instruction, or one within it, writes memory, prefetches or is a barrier.
 bool has_effects(const Instruction& instruction);
 
 /// Whether the instruction, or one within it, is one that all of a group's items must reach.

@@ -15,10 +15,11 @@ struct Legality {
   bool converts_float16 = false;
 };
 
-/// Takes a scalar kernel, logical or mapped. The result has no complex or 16-bit floating-point
-/// value and no derived operation; library operations take only float32 and float64, and bool
-/// meets only the bit operations, `equal`, `not_equal`, `select`, `cast`, loads and stores.
-/// The arguments keep their order and their bytes: a 16-bit float scalar becomes a uint16.
+/// Takes a scalar kernel, logical or mapped. The result has no complex or, but for those casts,
+/// 16-bit floating-point value and no derived operation; library operations take only float32 and
+/// float64, and bool meets only the bit operations, `equal`, `not_equal`, `select`, `cast`, loads
+/// and stores. The arguments keep their order and their bytes: a 16-bit float scalar becomes a
+/// uint16.
 Kernel legalise(const Kernel& kernel, Legality legality);
 
 }  // namespace kiln::ir
