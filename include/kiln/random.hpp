@@ -25,6 +25,7 @@ class KILN_API Rng {
   explicit Rng(std::uint64_t seed, std::uint64_t draws = 0) : seed_(seed), draws_(draws) {}
   Rng(const Rng& other) : seed_(other.seed()), draws_(other.draws()), window_(other.window_) {}
   Rng& operator=(const Rng& other) {
+    if (this == &other) return *this;
     seed_ = other.seed();
     draws_ = other.draws();
     window_ = other.window_;
