@@ -17,6 +17,7 @@
 #include "kiln/elementwise.hpp"
 #include "kiln/error.hpp"
 #include "kiln/evaluation.hpp"
+#include "kiln/exposure.hpp"
 #include "kiln/fast_math.hpp"
 #include "kiln/fft.hpp"
 #include "kiln/half.hpp"
