@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <set>
+#include <sstream>
 
 #include "core/format.hpp"
 #include "random/program_check.hpp"
@@ -112,7 +113,9 @@ TEST_P(RandomPrograms, MatchTheEagerReference) {
   std::uint32_t end = on_cpu() ? 250 : 8;
   const char* seeds = std::getenv("KILN_TEST_SEEDS");
   if (seeds != nullptr) {
-    ASSERT_EQ(std::sscanf(seeds, "%u:%u", &first, &end), 2) << "KILN_TEST_SEEDS is first:end";
+    char colon = 0;
+    std::istringstream text(seeds);
+    ASSERT_TRUE(text >> first >> colon >> end && colon == ':') << "KILN_TEST_SEEDS is first:end";
   }
   const bool isolates = seeds != nullptr && on_cpu();
   current_seed() = first;

@@ -88,7 +88,7 @@ std::optional<AnyArray> pick_within(const AnyArray& row, Ranks ranks,
     // Without a bound, each element is compared with itself.
     const AnyArray is_below = row < (bracket.low >= 0 ? sample(bracket.low) : row);
     const AnyArray is_within =
-        !is_below & (row <= (bracket.high < sample.size() ? sample(bracket.high) : row));
+        ~is_below & (row <= (bracket.high < sample.size() ? sample(bracket.high) : row));
     counts.push_back(sum(is_below));
     counts.push_back(sum(is_within));
     is_kept = std::move(is_kept) | is_within;
