@@ -20,6 +20,10 @@ find_library(KILN_SLEEF_LIBRARY sleef)
 if(KILN_LLVM_INCLUDE_DIR AND KILN_LLVM_LIBRARY AND KILN_SLEEF_LIBRARY)
   kiln_add_module(kiln_backend_cpu cpu)
   target_include_directories(kiln_backend_cpu SYSTEM PRIVATE ${KILN_LLVM_INCLUDE_DIR})
+  if(KILN_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # That check reads the bytes before a function, and a kernel may start its page.
+    target_compile_options(kiln_backend_cpu PRIVATE -fno-sanitize=function)
+  endif()
   # Only generated code calls SLEEF and libm, so the linker must be told to keep them.
   target_link_libraries(kiln_backend_cpu PRIVATE ${KILN_LLVM_LIBRARY}
     -Wl,--push-state,--no-as-needed ${KILN_SLEEF_LIBRARY} -Wl,-lm,--pop-state)

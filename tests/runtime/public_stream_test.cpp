@@ -1,4 +1,5 @@
 // Arrays on users' streams, and the pools and defaults that they draw on.
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -217,9 +218,8 @@ std::int64_t resident_bytes() {
 class CpuPool : public test::CpuTest {};
 
 TEST_F(CpuPool, TrimmingGivesPagesBackToTheSystem) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the sanitizer keeps freed memory";
-#endif
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr)
+    GTEST_SKIP() << "the sanitizer keeps freed memory";
   for (const int bytes : {1 << 16, 1 << 22}) {
     const std::vector<char> data(bytes, 1);
     std::vector<Allocation<char>> blocks(std::size_t{32 << 20} / bytes);
