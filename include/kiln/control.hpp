@@ -25,27 +25,26 @@ tracing::Test test(Test& condition) {
   return [&] { return tracing::convert("condition", condition(), DType::bool_); };
 }
 
-}  // namespace detail
-
 /// What `if_` returns.
 class Branch {
  public:
-  /// For kiln's own use.
-  explicit Branch(detail::Traced branch) : branch_(branch) {}
+  explicit Branch(Traced branch) : branch_(branch) {}
 
   template <class Body>
   void else_(Body&& body) && {
-    detail::tracing::else_(branch_, detail::block(body));
+    tracing::else_(branch_, detail::block(body));
   }
 
  private:
-  detail::Traced branch_;
+  Traced branch_;
 };
+
+}  // namespace detail
 
 /// `if_(x > 0, [&] { … }).else_([&] { … })`. What is not zero is true.
 template <detail::Condition Test, class Body>
-Branch if_(const Test& condition, Body&& body) {
-  return Branch(detail::tracing::if_(condition, detail::block(body)));
+detail::Branch if_(const Test& condition, Body&& body) {
+  return detail::Branch(detail::tracing::if_(condition, detail::block(body)));
 }
 
 /// `while_([&] { return x < limit; }, [&] { … })`.

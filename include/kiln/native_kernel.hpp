@@ -29,9 +29,9 @@ struct LocalBytes {
 };
 
 /// Marks an array that the kernel does not write, so that its other readers need not run first.
-class Input {
+class NativeInput {
  public:
-  explicit Input(AnyArray array) : array_(std::move(array)) {}
+  explicit NativeInput(AnyArray array) : array_(std::move(array)) {}
 
   const AnyArray& array() const { return array_; }
 
@@ -49,7 +49,7 @@ concept NativeValue = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &
 /// Refers to an argument of the launch in progress.
 struct NativeArgument {
   NativeArgument(const ArrayBase& written) : array(&written.handle()), is_written(true) {}
-  NativeArgument(const Input& input) : array(&input.array().handle()) {}
+  NativeArgument(const NativeInput& input) : array(&input.array().handle()) {}
   NativeArgument(const LocalBytes& bytes) : local(&bytes) {}
   template <NativeValue T>
   NativeArgument(const T& number) : value(std::as_bytes(std::span(&number, 1))) {}

@@ -76,8 +76,8 @@ KILN_BINARY_OPERATOR(>=, greater_equal)
 #undef KILN_BINARY_OPERATOR
 #undef KILN_UNARY_OPERATOR
 
-/// Compound assignment for functions that have no operator: `write_back(x, pow(x, 2), "pow")` is
-/// Python's `x **= 2`. Errors name the operation.
-KILN_API void write_back(const AnyArray& x, AnyArray result, std::string_view operation);
+/// Writes a result to `x` by the rules of `+=`, for functions that have no operator:
+/// `compound_assign(x, pow(x, 2), "pow")` is Python's `x **= 2`. Errors name the operation.
+KILN_API void compound_assign(const AnyArray& x, AnyArray result, std::string_view operation);
 
 }  // namespace kiln

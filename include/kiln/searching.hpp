@@ -14,10 +14,10 @@
 namespace kiln {
 
 /// Whether a value goes before or after those that equal it.
-enum class Side : std::uint8_t { left, right };
+enum class SearchSide : std::uint8_t { left, right };
 
 struct SearchOptions {
-  Side side = Side::left;
+  SearchSide side = SearchSide::left;
   /// For an array that is not sorted, the integer indices that sort it.
   std::optional<AnyArray> sorter;
 };

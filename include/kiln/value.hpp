@@ -159,20 +159,20 @@ class Var : public detail::TracedBase<T> {
 /// An element in memory, as in `a[i]`, or a field of one or of a `Var`. It is the value that was
 /// there when it was named, so `auto old = a[i]` keeps that; and `a[i] = x` writes.
 template <Element T, class Target = detail::Location>
-class Reference : public Value<T> {
+class ElementReference : public Value<T> {
  public:
   /// For kiln's own use.
-  explicit Reference(const Target& target)
+  explicit ElementReference(const Target& target)
       : Value<T>(detail::tracing::load(target)), target_(target) {}
-  Reference(const Reference&) = default;
-  ~Reference() = default;
+  ElementReference(const ElementReference&) = default;
+  ~ElementReference() = default;
 
   template <detail::Gives<T> X>
   void operator=(const X& x) && {
     detail::tracing::store(target_, detail::traced_operand(x));
   }
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
-  void operator=(const Reference& other) && { detail::tracing::store(target_, other); }
+  void operator=(const ElementReference& other) && { detail::tracing::store(target_, other); }
   template <class X>
   void operator=(const X&) & = delete;  // A named element is a Value; write a[i] = x, or use a Var.
 
@@ -194,35 +194,35 @@ class Reference : public Value<T> {
 
 /// An element of an `In`.
 template <Element T>
-class ReadOnly : public Value<T> {
+class InElement : public Value<T> {
  public:
   /// For kiln's own use.
-  explicit ReadOnly(const detail::Location& target) : Value<T>(detail::tracing::load(target)) {}
-  explicit ReadOnly(detail::Traced value) : Value<T>(value) {}
-  ReadOnly(const ReadOnly&) = default;
-  ~ReadOnly() = default;
+  explicit InElement(const detail::Location& target) : Value<T>(detail::tracing::load(target)) {}
+  explicit InElement(detail::Traced value) : Value<T>(value) {}
+  InElement(const InElement&) = default;
+  ~InElement() = default;
 
   template <class X>
-  void operator=(const X&) = delete;         // An In cannot be written; declare an Out or an InOut.
-  void operator=(const ReadOnly&) = delete;  // An In cannot be written; declare an Out or an InOut.
+  void operator=(const X&) = delete;          // An In cannot be written; declare an Out or InOut.
+  void operator=(const InElement&) = delete;  // An In cannot be written; declare an Out or InOut.
 };
 
 /// An element of an `Out`.
 template <Element T>
-class WriteOnly {
+class OutElement {
  public:
   using value_type = T;
 
   /// For kiln's own use.
-  explicit WriteOnly(const detail::Location& target) : target_(target) {}
-  WriteOnly(const WriteOnly&) = default;
-  ~WriteOnly() = default;
+  explicit OutElement(const detail::Location& target) : target_(target) {}
+  OutElement(const OutElement&) = default;
+  ~OutElement() = default;
 
   template <detail::Gives<T> X>
   void operator=(const X& x) const {
     detail::tracing::store(target_, detail::traced_operand(x));
   }
-  void operator=(const WriteOnly&) const = delete;  // An Out cannot be read; declare an InOut.
+  void operator=(const OutElement&) const = delete;  // An Out cannot be read; declare an InOut.
 
 #define KILN_ROW(symbol, name)                                                  \
   template <class X>                                                            \

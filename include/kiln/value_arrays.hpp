@@ -54,9 +54,9 @@ concept AtomicNumber = required(std::is_arithmetic_v<T> && sizeof(T) >= 4,
 
 /// An array that is only read: a kernel's parameter, or one that a lambda captures.
 template <Element T>
-class In : public detail::TracedArray<ReadOnly<T>> {
+class In : public detail::TracedArray<InElement<T>> {
  public:
-  using detail::TracedArray<ReadOnly<T>>::TracedArray;
+  using detail::TracedArray<InElement<T>>::TracedArray;
 
   /// Lets the lambda of a `map` or a `kernel` read an array at positions that it computes. In a
   /// `map`, one that is out of range throws `IndexError` by the first read of the result. A kernel
@@ -66,24 +66,24 @@ class In : public detail::TracedArray<ReadOnly<T>> {
 
 /// A kernel's parameter that is only written. Elements that it leaves alone keep their values.
 template <Element T>
-class Out : public detail::TracedArray<WriteOnly<T>> {
+class Out : public detail::TracedArray<OutElement<T>> {
  public:
-  using detail::TracedArray<WriteOnly<T>>::TracedArray;
+  using detail::TracedArray<OutElement<T>>::TracedArray;
 };
 
 /// A kernel's parameter that is read and written.
 template <Element T>
-class InOut : public detail::TracedArray<Reference<T>> {
+class InOut : public detail::TracedArray<ElementReference<T>> {
  public:
-  using detail::TracedArray<Reference<T>>::TracedArray;
+  using detail::TracedArray<ElementReference<T>>::TracedArray;
 };
 
 /// Fast, uninitialised memory that the items of one group share: `Local<float> tile(16, 16)`. As a
 /// kernel's parameter, it is 1-D, and the launch gives its size.
 template <Element T>
-class Local : public detail::TracedArray<Reference<T>> {
+class Local : public detail::TracedArray<ElementReference<T>> {
  public:
-  using detail::TracedArray<Reference<T>>::TracedArray;
+  using detail::TracedArray<ElementReference<T>>::TracedArray;
 
   template <detail::Integral... Extents>
     requires(sizeof...(Extents) > 0)
@@ -94,12 +94,12 @@ class Local : public detail::TracedArray<Reference<T>> {
 /// A small uninitialised array of one item's own, in a kernel. Where the indices are C++ numbers, a
 /// `std::array` of `Var`s is faster.
 template <Element T>
-class Private : public detail::TracedArray<Reference<T>> {
+class Private : public detail::TracedArray<ElementReference<T>> {
  public:
   template <detail::Integral... Extents>
     requires(sizeof...(Extents) > 0)
   explicit Private(Extents... extents)
-      : detail::TracedArray<Reference<T>>(
+      : detail::TracedArray<ElementReference<T>>(
             detail::tracing::private_array(dtype_of<T>, {extents...})) {}
 };
 
@@ -108,7 +108,7 @@ class Private : public detail::TracedArray<Reference<T>> {
 
 #define KILN_ATOMIC(name, Constraint, combination)                                       \
   template <detail::Constraint T, detail::Gives<T> X>                                    \
-  Value<T> name(const Reference<T>& element, const X& x) {                               \
+  Value<T> name(const ElementReference<T>& element, const X& x) {                        \
     return Value<T>(                                                                     \
         detail::tracing::atomic(detail::Combination::combination, element.target(), x)); \
   }
@@ -125,13 +125,13 @@ KILN_ATOMIC(atomic_xor, AtomicInteger, bit_xor)
 #undef KILN_ATOMIC
 
 template <detail::AtomicNumber T, detail::Gives<T> X>
-Value<T> atomic_exchange(const Reference<T>& element, const X& x) {
+Value<T> atomic_exchange(const ElementReference<T>& element, const X& x) {
   return Value<T>(detail::tracing::exchange(element.target(), x));
 }
 
 /// Writes `desired` if the element has the bits of `expected`.
 template <detail::AtomicNumber T, detail::Gives<T> Expected, detail::Gives<T> Desired>
-Value<T> atomic_compare_exchange(const Reference<T>& element, const Expected& expected,
+Value<T> atomic_compare_exchange(const ElementReference<T>& element, const Expected& expected,
                                  const Desired& desired) {
   return Value<T>(detail::tracing::compare_exchange(element.target(), expected, desired));
 }

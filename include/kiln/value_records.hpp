@@ -23,21 +23,23 @@ template <class Member>
 using HolderOf = typename Holder<std::remove_cv_t<Member>>::type;
 
 template <class X>
-concept ElementLike = TracedLike<X> || std::is_same_v<std::remove_cvref_t<X>, WriteOnly<TypeOf<X>>>;
+concept ElementLike =
+    TracedLike<X> || std::is_same_v<std::remove_cvref_t<X>, OutElement<TypeOf<X>>>;
 
 /// What can be done with the whole can be done with the part.
 template <Element T, class X>
 auto traced_part(X&& whole, int offset) {
   using Whole = TypeOf<X>;
   using Plain = std::remove_cvref_t<X>;
-  if constexpr (std::is_same_v<Plain, WriteOnly<Whole>>) {
-    return WriteOnly<T>(tracing::part(whole.target(), dtype_of<T>, offset));
-  } else if constexpr (std::is_same_v<X, Var<Whole>&> || std::is_same_v<X, Reference<Whole>> ||
-                       std::is_same_v<X, Reference<Whole, VariablePart>>) {
+  if constexpr (std::is_same_v<Plain, OutElement<Whole>>) {
+    return OutElement<T>(tracing::part(whole.target(), dtype_of<T>, offset));
+  } else if constexpr (std::is_same_v<X, Var<Whole>&> ||
+                       std::is_same_v<X, ElementReference<Whole>> ||
+                       std::is_same_v<X, ElementReference<Whole, VariablePart>>) {
     const auto target = tracing::part(whole.target(), dtype_of<T>, offset);
-    return Reference<T, std::remove_const_t<decltype(target)>>(target);
-  } else if constexpr (std::is_same_v<Plain, ReadOnly<Whole>>) {
-    return ReadOnly<T>(tracing::part(whole.traced(), dtype_of<T>, offset));
+    return ElementReference<T, std::remove_const_t<decltype(target)>>(target);
+  } else if constexpr (std::is_same_v<Plain, InElement<Whole>>) {
+    return InElement<T>(tracing::part(whole.traced(), dtype_of<T>, offset));
   } else {
     return Value<T>(tracing::part(whole.traced(), dtype_of<T>, offset));
   }

@@ -81,7 +81,7 @@ PyObject* operate_in_place(const Binary& function, PyObject* x, PyObject* y) noe
     if (!read_operands(std::array<nb::handle, 2>{x, y}, operands, function.huge))
       return nb::borrow(Py_NotImplemented);
     without_gil([&] {
-      write_back(*operands[0].array, function.apply(operands[0], operands[1]), function.name);
+      compound_assign(*operands[0].array, function.apply(operands[0], operands[1]), function.name);
     });
     return nb::borrow(x);
   });

@@ -41,7 +41,8 @@ AnyArray places_in(ArrayHandle sorted, OperandHandle values, std::string_view si
                    OptionalArray sorter) {
   const auto operands = operands_of("searchsorted", {sorted, values});
   const WithoutGil released;
-  const SearchOptions options{choose<Side>("searchsorted: side", side, {"left", "right"}), sorter};
+  const SearchOptions options{choose<SearchSide>("searchsorted: side", side, {"left", "right"}),
+                              sorter};
   return operands[1].visit(
       [&](auto& each) { return searchsorted(*operands[0].array, each, options); });
 }

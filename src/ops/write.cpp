@@ -80,7 +80,7 @@ void update(const Signature& function, const Handle& destination, Handle&& resul
 
 }  // namespace kiln::detail::untyped
 
-void kiln::write_back(const AnyArray& x, AnyArray result, std::string_view operation) {
+void kiln::compound_assign(const AnyArray& x, AnyArray result, std::string_view operation) {
   ops::check_same_device(operation, graph::device_of(ops::checked(operation, x.handle())),
                          graph::device_of(ops::checked(operation, result.handle())));
   detail::untyped::update({operation, {}}, x.handle(), std::move(result).handle());

@@ -35,8 +35,8 @@ TEST_P(Searching, SearchesEitherSideInOneKernel) {
     const auto table = from_host(sorted);
     const auto values = from_host(sought);
     const LaunchCounter launches;
-    const auto found =
-        100 * searchsorted(table, values) + searchsorted(table, values, {.side = Side::right});
+    const auto found = 100 * searchsorted(table, values) +
+                       searchsorted(table, values, {.side = SearchSide::right});
     EXPECT_TRUE(has_bits(found, both));
     EXPECT_EQ(launches.count(), 1);
   }
@@ -59,7 +59,7 @@ TEST_F(SearchingOnCpu, SearchesInTheOrderOfSort) {
   const auto sorted = array<float>({-1, 0, infinity, not_a_number, not_a_number});
   const auto values = array<float>({{not_a_number, -0.F}, {infinity, -infinity}});
   EXPECT_THAT(searchsorted(sorted, values), IsArray<std::int64_t>({2, 2}, {3, 1, 2, 0}));
-  EXPECT_THAT(searchsorted(sorted, values, {.side = Side::right}),
+  EXPECT_THAT(searchsorted(sorted, values, {.side = SearchSide::right}),
               HasValues<std::int64_t>({5, 2, 3, 0}));
 }
 
@@ -68,7 +68,7 @@ TEST_F(SearchingOnCpu, SearchesForScalarsAndOtherTypes) {
   EXPECT_THAT(searchsorted(bytes, 7), IsArray<std::int64_t>({}, {1}));
   EXPECT_EQ(searchsorted(bytes, 7.5).item(), 2);
   EXPECT_EQ(searchsorted(bytes, 300).item(), 3);
-  EXPECT_EQ(searchsorted(bytes, -1, {.side = Side::right}).item(), 0);
+  EXPECT_EQ(searchsorted(bytes, -1, {.side = SearchSide::right}).item(), 0);
   EXPECT_THAT(searchsorted(bytes, array<std::int8_t>({-1, 8})), HasValues<std::int64_t>({0, 2}));
   EXPECT_THAT(searchsorted(zeros<float>({0}), ones<float>({2})), HasValues<std::int64_t>({0, 0}));
   EXPECT_THAT(searchsorted(bytes, ones<float>({0, 2})), IsArray<std::int64_t>({0, 2}, {}));

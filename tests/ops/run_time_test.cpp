@@ -41,12 +41,12 @@ TEST_F(RunTime, AListHoldsMoreThanEightIndices) {
   EXPECT_TRUE(may_alias(get_at(x, indices), x));
 }
 
-TEST_F(RunTime, WriteBackFollowsCompoundAssignment) {
+TEST_F(RunTime, AnyFunctionCanBeACompoundAssignment) {
   const auto x = array<int>({2, 3});
-  write_back(x, pow(x, 2), "pow");
+  compound_assign(x, pow(x, 2), "pow");
   EXPECT_THAT(x, HasValues<int>({4, 9}));
-  EXPECT_THROW(write_back(x, pow(x, 0.5), "pow"), TypeError);
-  EXPECT_THROW(write_back(x, sum(x), "sum"), ShapeError);
+  EXPECT_THROW(compound_assign(x, pow(x, 0.5), "pow"), TypeError);
+  EXPECT_THROW(compound_assign(x, sum(x), "sum"), ShapeError);
 }
 
 TEST_F(RunTime, ReshapeCopiesAsAsked) {

@@ -118,7 +118,7 @@
   ROW(bincount, bincount(x()))                                                            \
   ROW(histogram, histogram(x(), Bins(8, -4, 4)).counts)                                   \
   ROW(isin, isin(x(), y(), {.invert = flag}))                                             \
-  ROW(searchsorted, searchsorted(sort(reshape(y(), {-1})), x(), {.side = Side(flag)}))
+  ROW(searchsorted, searchsorted(sort(reshape(y(), {-1})), x(), {.side = SearchSide(flag)}))
 
 #define KILN_PRODUCTS(ROW)                                                                \
   ROW(matmul, matmul(x(), y()))                                                           \

@@ -40,7 +40,7 @@ TEST_P(NativeSources, RunsInOrderAndIsCompiledOnce) {
   const auto x = from_host(std::vector<float>{0, 1, 2, 3, 4, 5, 6})(slice(1, {}));
   const auto y = ones<float>({6});
   const auto launch = [&] {
-    NativeKernel(mirror).launch(two_rows, y, Input(x), Affine{2, 0.5}, LocalBytes{12});
+    NativeKernel(mirror).launch(two_rows, y, NativeInput(x), Affine{2, 0.5}, LocalBytes{12});
   };
   if (on_cpu()) {
     KILN_EXPECT_ERROR(launch(), DeviceError, "the CPU compiles no native source");

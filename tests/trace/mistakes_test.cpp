@@ -85,9 +85,9 @@ TEST_F(TracingMistakes, AStatementIsOutOfPlace) {
   KILN_EXPECT_ERROR(in_map([] { while_([] { return continue_(), true; }, [] {}); }), ValueError,
                     "continue_ lies in the condition of a while_");
   const auto late_else = [] {
-    Branch branch = if_(true, [] {});
+    auto branch = if_(true, [] {});
     const Var<float> between;
-    Branch(branch).else_([] {});
+    std::move(branch).else_([] {});  // NOLINT(performance-move-const-arg): it takes a temporary.
   };
   KILN_EXPECT_ERROR(in_map(late_else), ValueError, "else_ must come straight after its if_");
 }

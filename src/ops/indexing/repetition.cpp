@@ -112,7 +112,8 @@ Handle repeat(const Operand& x, const Operand& times, OptionalInteger axis) {
   check_shape("repeat", {total}, DType::int64);
   const Array<std::int64_t> positions(graph::iota(total, graph::device_of(array)));
   return ops::take_unchecked(
-      std::move(array), kiln::searchsorted(ends, positions, {.side = Side::right}).handle(), along);
+      std::move(array), kiln::searchsorted(ends, positions, {.side = SearchSide::right}).handle(),
+      along);
 }
 
 Handle sliding_window_view(const Operand& x, const Shape& window, const Axes& axes) {

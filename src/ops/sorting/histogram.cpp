@@ -79,7 +79,8 @@ void check_edges(const AnyArray& x, const AnyArray& edges) {
 }
 
 AnyArray search_edges(const AnyArray& x, const AnyArray& edges) {
-  return where(x == edges(-1), edges.size() - 2, searchsorted(edges, x, {.side = Side::right}) - 1);
+  return where(x == edges(-1), edges.size() - 2,
+               searchsorted(edges, x, {.side = SearchSide::right}) - 1);
 }
 
 Bins::Range range_of(const AnyArray& x, const Bins& bins) {

@@ -112,7 +112,8 @@ Handle searchsorted(const Operand& sorted, const Operand& values, const SearchOp
   }
   Handle sought = is_scalar ? ops::filled(ops::to_constant(name, values.scalar(), type), {}, place)
                             : ops::converted(ops::take(name, values), type);
-  return algorithms::count_before(std::move(table), std::move(sought), options.side == Side::right);
+  return algorithms::count_before(std::move(table), std::move(sought),
+                                  options.side == SearchSide::right);
 }
 
 Handle isin(const Operand& elements, const Operand& set, MembershipOptions options) {

@@ -84,7 +84,7 @@ CsrParts sort_and_compress(const Shape& shape, const Indices& places, const AnyA
 Indices rows_of(const CsrParts& matrix) {
   const Indices starts(Handle(checked("sparse", matrix.row_starts)));
   const std::int64_t count = graph::shape_of(matrix.values)[0];
-  return searchsorted(starts, counting(count, starts), {.side = Side::right}) - 1;
+  return searchsorted(starts, counting(count, starts), {.side = SearchSide::right}) - 1;
 }
 
 }  // namespace
