@@ -9,7 +9,7 @@
 #include "kiln/io.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 namespace {
 
 using Operands = std::initializer_list<Operand>;
@@ -128,11 +128,11 @@ kiln::AnyArray only_element(const AnyArray& array) {
                    text(array.shape()), array.size());
 }
 
-}  // namespace support
+}  // namespace detail
 
 std::ostream& operator<<(std::ostream& out, const AnyArray& array) {
   if (array.axis()) return out << array.dtype() << ' ' << array.partition();
-  support::locally(array.communicator(), [&] { out << array.local(); });
+  detail::locally(array.communicator(), [&] { out << array.local(); });
   return out;
 }
 

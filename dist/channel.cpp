@@ -12,9 +12,9 @@ constinit thread_local std::uint64_t announcements = 0;
 
 }  // namespace
 
-support::Watch::Watch() noexcept : earlier_announcements_(announcements) {}
+detail::Watch::Watch() noexcept : earlier_announcements_(announcements) {}
 
-void support::Watch::announce(Channel& channel, bool waits) const noexcept {
+void detail::Watch::announce(Channel& channel, bool waits) const noexcept {
   if (announcements != earlier_announcements_) return;
   ++announcements;
   channel.announce(Vote::of_failure(std::current_exception()), waits);

@@ -35,7 +35,7 @@ class Channel {
   template <class Work>
   auto collectively(const Work& work) {
     const std::scoped_lock lock(mutex_);
-    const support::Watch watch;
+    const detail::Watch watch;
     try {
       return work();
     } catch (...) {

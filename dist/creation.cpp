@@ -7,10 +7,10 @@
 
 namespace kiln::dist {
 
-AnyArray support::create(std::string_view operation, const Shape& shape,
-                         const Distribution& distribution,
-                         const std::function<kiln::AnyArray(const Partition&)>& make,
-                         std::string_view stream) {
+AnyArray detail::create(std::string_view operation, const Shape& shape,
+                        const Distribution& distribution,
+                        const std::function<kiln::AnyArray(const Partition&)>& make,
+                        std::string_view stream) {
   const Communicator communicator = communicator_of(distribution);
   return communicator.channel().collectively([&] {
     const Partition partition = even_partition(operation, communicator, shape, distribution.axis);
@@ -22,8 +22,8 @@ AnyArray support::create(std::string_view operation, const Shape& shape,
   });
 }
 
-AnyArray support::create_range(std::string_view operation, const Distribution& distribution,
-                               const std::function<kiln::AnyArray()>& make) {
+AnyArray detail::create_range(std::string_view operation, const Distribution& distribution,
+                              const std::function<kiln::AnyArray()>& make) {
   return communicator_of(distribution).channel().collectively([&] {
     kiln::AnyArray whole = make();
     const Shape shape = whole.shape();
@@ -38,19 +38,19 @@ AnyArray support::create_range(std::string_view operation, const Distribution& d
 }
 
 AnyArray empty(const Shape& shape, DType type, const Distribution& distribution) {
-  return support::create("empty", shape, distribution, [&](const Partition& partition) {
+  return detail::create("empty", shape, distribution, [&](const Partition& partition) {
     return kiln::empty(partition.block_shape(), type, distribution.placement);
   });
 }
 
 AnyArray zeros(const Shape& shape, DType type, const Distribution& distribution) {
-  return support::create("zeros", shape, distribution, [&](const Partition& partition) {
+  return detail::create("zeros", shape, distribution, [&](const Partition& partition) {
     return kiln::zeros(partition.block_shape(), type, distribution.placement);
   });
 }
 
 AnyArray ones(const Shape& shape, DType type, const Distribution& distribution) {
-  return support::create("ones", shape, distribution, [&](const Partition& partition) {
+  return detail::create("ones", shape, distribution, [&](const Partition& partition) {
     return kiln::ones(partition.block_shape(), type, distribution.placement);
   });
 }
@@ -61,8 +61,8 @@ AnyArray Rng::draw(std::string_view operation, const Shape& shape, const Distrib
     kiln::Rng window = kiln::Rng(seed_, draws_).window(shape, partition.origin());
     return sample(window, partition.block_shape());
   };
-  AnyArray numbers = support::create(operation, shape, distribution, make,
-                                     fmt::format("seed {} after {} draws", seed_, draws_));
+  AnyArray numbers = detail::create(operation, shape, distribution, make,
+                                    fmt::format("seed {} after {} draws", seed_, draws_));
   ++draws_;
   return numbers;
 }

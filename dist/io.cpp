@@ -104,8 +104,8 @@ void save(const fs::path& path, const AnyArray& array) {
   });
 }
 
-AnyArray support::load(const fs::path& path, std::optional<DType> type,
-                       const Distribution& distribution) {
+AnyArray detail::load(const fs::path& path, std::optional<DType> type,
+                      const Distribution& distribution) {
   const Communicator communicator = communicator_of(distribution);
   Channel& channel = communicator.channel();
   return channel.collectively([&] {

@@ -9,7 +9,7 @@
 #include "kiln/copy.hpp"
 #include "kiln/creation.hpp"
 
-namespace kiln::dist::support {
+namespace kiln::dist::detail {
 namespace {
 
 /// The view of this rank's block that lies in a rank's block of another partition; it may be empty.
@@ -157,4 +157,4 @@ AnyArray redistributed(const AnyArray& x, std::optional<std::int64_t> axis) {
   });
 }
 
-}  // namespace kiln::dist::support
+}  // namespace kiln::dist::detail

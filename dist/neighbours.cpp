@@ -84,7 +84,7 @@ kiln::AnyArray Stretch::part(Range part) const {
   return found.size() == 1 ? found.front() : kiln::concat(found, axis_);
 }
 
-AnyArray support::rolled(const AnyArray& x, const Shape& shifts, const Axes& axes) {
+AnyArray detail::rolled(const AnyArray& x, const Shape& shifts, const Axes& axes) {
   return locally(x.communicator(), [&]() -> AnyArray {
     if (!x.axis()) return {x.partition(), kiln::roll(x.local(), shifts, axes)};
     if (axes.is_all() && x.ndim() > 1)

@@ -50,7 +50,7 @@ Boundaries boundaries_from(const std::vector<std::int64_t>& extents, std::int64_
 Partition::Partition(const Communicator& communicator, Shape shape,
                      std::optional<std::int64_t> axis)
     : communicator_(communicator), shape_(std::move(shape)) {
-  support::locally(communicator, [&] {
+  detail::locally(communicator, [&] {
     check_shape("Partition", shape_);
     if (axis) axis_ = resolve_axis("Partition", *axis, shape_);
     boundaries_ = std::make_shared<Boundaries>(
@@ -61,7 +61,7 @@ Partition::Partition(const Communicator& communicator, Shape shape,
 Partition::Partition(const Communicator& communicator, Shape shape, std::int64_t axis,
                      const std::vector<std::int64_t>& extents)
     : communicator_(communicator), shape_(std::move(shape)) {
-  support::locally(communicator, [&] {
+  detail::locally(communicator, [&] {
     check_shape("Partition", shape_);
     axis_ = resolve_axis("Partition", axis, shape_);
     boundaries_ =
@@ -83,7 +83,7 @@ Shape Partition::block_shape(int rank) const {
 }
 
 Partition Partition::reshaped(Shape shape, std::int64_t axis) const {
-  return support::locally(communicator_, [&] {
+  return detail::locally(communicator_, [&] {
     check_shape("reshaped", shape);
     const int along = resolve_axis("reshaped", axis, shape);
     if (!axis_ || shape[along] != shape_[*axis_]) {

@@ -7,7 +7,7 @@
 #include "kiln/dist/reduction.hpp"
 #include "kiln/promotion.hpp"
 
-namespace kiln::dist::support {
+namespace kiln::dist::detail {
 namespace {
 
 /// An operand's axis by its part in the product: the batch's axes count backwards from -3.
@@ -108,4 +108,4 @@ AnyArray product(const AnyArray& x1, const AnyArray& x2) {
   });
 }
 
-}  // namespace kiln::dist::support
+}  // namespace kiln::dist::detail

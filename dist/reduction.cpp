@@ -11,7 +11,7 @@
 #include "kiln/dist/elementwise.hpp"
 #include "kiln/type_info.hpp"
 
-namespace kiln::dist::support {
+namespace kiln::dist::detail {
 namespace {
 
 constexpr std::array<std::string_view, 11> names{"sum", "prod", "min",  "max", "argmin", "argmax",
@@ -237,4 +237,4 @@ bool are_equal(const AnyArray& x, const AnyArray& y) {
   return false;
 }
 
-}  // namespace kiln::dist::support
+}  // namespace kiln::dist::detail

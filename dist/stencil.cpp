@@ -6,7 +6,7 @@
 #include "kiln/creation.hpp"
 #include "neighbours.hpp"
 
-namespace kiln::dist::support {
+namespace kiln::dist::detail {
 namespace {
 
 /// The CPU computes at the call, and MPI moves a long message only within its own calls. So there
@@ -286,4 +286,4 @@ kiln::AnyArray with_halo(const AnyArray& x, const Halo& halo) {
   });
 }
 
-}  // namespace kiln::dist::support
+}  // namespace kiln::dist::detail

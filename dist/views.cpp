@@ -5,7 +5,7 @@
 #include "blocks.hpp"
 #include "kiln/dist/manipulation.hpp"
 
-namespace kiln::dist::support {
+namespace kiln::dist::detail {
 namespace {
 
 /// The indices that a slice with a positive step picks.
@@ -166,4 +166,4 @@ AnyArray transposed(AnyArray x) {
   return permuted(std::move(x), axes);
 }
 
-}  // namespace kiln::dist::support
+}  // namespace kiln::dist::detail

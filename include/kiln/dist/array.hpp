@@ -18,7 +18,7 @@ namespace kiln::dist {
 
 /// An array of `T`. It converts to `dist::AnyArray`.
 template <class T>
-class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
+class Array : public detail::ArrayMembers<Array<T>, kiln::Array<T>> {
  public:
   using value_type = T;
 
@@ -28,7 +28,7 @@ class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
   ~Array() = default;
   /// Shares this rank's block, which must have the partition's `block_shape()`.
   Array(const Partition& partition, kiln::Array<T> block)
-      : support::ArrayMembers<Array, kiln::Array<T>>(partition, std::move(block)) {}
+      : detail::ArrayMembers<Array, kiln::Array<T>>(partition, std::move(block)) {}
 
   /// On a named array, `=` rebinds the handle.
   Array& operator=(const Array&) & = default;
@@ -36,7 +36,7 @@ class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
 
   /// On a temporary, as in `a(slice(1)) = 0`, `=` is `assign`.
   template <class Source>
-    requires requires(kiln::Array<T> block, support::Local<Source> values) { block.assign(values); }
+    requires requires(kiln::Array<T> block, detail::Local<Source> values) { block.assign(values); }
   Array& operator=(Source&& source) && {
     this->assign(std::forward<Source>(source));
     return *this;
@@ -44,8 +44,8 @@ class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
 
   /// The only element. Like `to_vector`, it is collective if the array is split.
   T item() const {
-    const auto read = [&] { return support::only_element(*this).template item<T>(); };
-    return support::locally(this->communicator(), read);
+    const auto read = [&] { return detail::only_element(*this).template item<T>(); };
+    return detail::locally(this->communicator(), read);
   }
 
   explicit operator bool() const
@@ -56,13 +56,13 @@ class Array : public support::ArrayMembers<Array<T>, kiln::Array<T>> {
 
   /// The elements of the whole array, on every rank.
   std::vector<T> to_vector() const {
-    const auto read = [&] { return support::whole(*this).template to_vector<T>(); };
-    return support::locally(this->communicator(), read);
+    const auto read = [&] { return detail::whole(*this).template to_vector<T>(); };
+    return detail::locally(this->communicator(), read);
   }
 };
 
 /// An array of any element type. Its members mean what `Array`'s do.
-class AnyArray : public support::ArrayMembers<AnyArray, kiln::AnyArray> {
+class AnyArray : public detail::ArrayMembers<AnyArray, kiln::AnyArray> {
  public:
   AnyArray() = default;
   AnyArray(const AnyArray&) = default;
@@ -79,7 +79,7 @@ class AnyArray : public support::ArrayMembers<AnyArray, kiln::AnyArray> {
   AnyArray& operator=(AnyArray&&) & noexcept = default;
 
   template <class Source>
-    requires requires(kiln::AnyArray block, support::Local<Source> values) { block.assign(values); }
+    requires requires(kiln::AnyArray block, detail::Local<Source> values) { block.assign(values); }
   AnyArray& operator=(Source&& source) && {
     assign(std::forward<Source>(source));
     return *this;
@@ -92,7 +92,7 @@ class AnyArray : public support::ArrayMembers<AnyArray, kiln::AnyArray> {
   }
   template <Element T>
   Array<T> as() && {
-    Array<T> result(partition(), support::locally(communicator(), [&] { return block().as<T>(); }));
+    Array<T> result(partition(), detail::locally(communicator(), [&] { return block().as<T>(); }));
     release();
     return result;
   }
@@ -116,22 +116,22 @@ KILN_API std::ostream& operator<<(std::ostream& out, const AnyArray& array);
 
 /// Starts to compute this rank's blocks, and any plain arrays, together. Ranks may do so at
 /// different moments, or not at all.
-template <support::Distributed First, class... Others>
+template <detail::Distributed First, class... Others>
 void eval(const First& first, const Others&... others) {
   const auto block_of = []<class X>(const X& x) {
-    if constexpr (support::Distributed<X>) {
+    if constexpr (detail::Distributed<X>) {
       return x.local();
     } else {
       return x;
     }
   };
-  support::locally(first.communicator(), [&] { kiln::eval(block_of(first), block_of(others)...); });
+  detail::locally(first.communicator(), [&] { kiln::eval(block_of(first), block_of(others)...); });
 }
 
 /// Computes this rank's block, and waits for it.
-template <support::Distributed X>
+template <detail::Distributed X>
 void synchronize(const X& array) {
-  support::locally(array.communicator(), [&] { kiln::synchronize(array.local()); });
+  detail::locally(array.communicator(), [&] { kiln::synchronize(array.local()); });
 }
 
 }  // namespace kiln::dist

@@ -1,5 +1,5 @@
 // What `dist::Array<T>` and `dist::AnyArray` share, and how their templates reach the library.
-// Nothing in `dist::support` is public, though the members that the two classes inherit are.
+// Nothing in `dist::detail` is public, though the members that the two classes inherit are.
 #pragma once
 
 #include <concepts>
@@ -23,7 +23,7 @@ class AnyArray;
 template <class T>
 class Array;
 
-namespace support {
+namespace detail {
 // Argument-dependent lookup searches a base's namespace, so this one holds no function.
 namespace bases {
 
@@ -212,7 +212,7 @@ auto spread(const Partition& partition, Blocks blocks) {
     return Spread<Blocks>(partition, std::move(blocks));
   } else {
     const auto each = [&](auto&... block) {
-      return std::tuple(support::spread(partition, std::move(block))...);
+      return std::tuple(detail::spread(partition, std::move(block))...);
     };
     return std::apply(each, blocks);
   }
@@ -224,7 +224,7 @@ auto elementwise(std::string_view operation, Function&& function, X&&... operand
   return locally(alignment.partition().communicator(), [&] {
     std::tuple<Local<X>...> blocks{alignment.local(operands)...};
     (consume<X>(operands), ...);
-    return support::spread(alignment.partition(), std::apply(function, std::move(blocks)));
+    return detail::spread(alignment.partition(), std::apply(function, std::move(blocks)));
   });
 }
 
@@ -268,11 +268,11 @@ class ArrayMembers : public ArrayBase {  // NOLINT(bugprone-crtp-constructor-acc
   /// takes only slices that go forwards, and the view's blocks may be uneven or empty.
   template <std::convertible_to<Index>... Indices>
   Self operator()(const Indices&... indices) const& {
-    return typed<Self>(support::view(self(), {Index(indices)...}));
+    return typed<Self>(detail::view(self(), {Index(indices)...}));
   }
   template <std::convertible_to<Index>... Indices>
   Self operator()(const Indices&... indices) && {
-    return typed<Self>(support::view(std::move(static_cast<Self&>(*this)), {Index(indices)...}));
+    return typed<Self>(detail::view(std::move(static_cast<Self&>(*this)), {Index(indices)...}));
   }
 
   /// The same values in a storage of their own.
@@ -292,7 +292,7 @@ class ArrayMembers : public ArrayBase {  // NOLINT(bugprone-crtp-constructor-acc
     const auto assign_block = [](Block& block, auto&& values) {
       block.assign(std::forward<decltype(values)>(values));
     };
-    support::write("assign", self(), assign_block, std::forward<Source>(source));
+    detail::write("assign", self(), assign_block, std::forward<Source>(source));
   }
 
   template <class Value>
@@ -311,5 +311,5 @@ class ArrayMembers : public ArrayBase {  // NOLINT(bugprone-crtp-constructor-acc
 
 using bases::ArrayMembers;
 
-}  // namespace support
+}  // namespace detail
 }  // namespace kiln::dist

@@ -14,7 +14,7 @@
 #include "kiln/random.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 
 /// `make` gives this rank's block. The ranks must agree on its type, the partition and any random
 /// `stream`.
@@ -27,7 +27,7 @@ KILN_API AnyArray create(std::string_view operation, const Shape& shape,
 KILN_API AnyArray create_range(std::string_view operation, const Distribution& distribution,
                                const std::function<kiln::AnyArray()>& make);
 
-}  // namespace support
+}  // namespace detail
 
 KILN_API AnyArray empty(const Shape& shape, DType type, const Distribution& distribution = {});
 KILN_API AnyArray zeros(const Shape& shape, DType type, const Distribution& distribution = {});
@@ -35,7 +35,7 @@ KILN_API AnyArray ones(const Shape& shape, DType type, const Distribution& distr
 
 template <class Value>
 AnyArray full(const Shape& shape, Value value, DType type, const Distribution& distribution = {}) {
-  return support::create("full", shape, distribution, [&](const Partition& partition) {
+  return detail::create("full", shape, distribution, [&](const Partition& partition) {
     return kiln::full(partition.block_shape(), value, type, distribution.placement);
   });
 }
@@ -66,7 +66,7 @@ template <Element T, class Start, class Stop, class Step>
   requires requires(Start start, Stop stop, Step step) { kiln::arange<T>(start, stop, step, {}); }
 Array<T> arange(Start start, Stop stop, Step step, const Distribution& distribution = {}) {
   const auto make = [&] { return kiln::arange<T>(start, stop, step, distribution.placement); };
-  return support::create_range("arange", distribution, make).template as<T>();
+  return detail::create_range("arange", distribution, make).template as<T>();
 }
 
 template <Element T, class Start, class Stop>
@@ -81,37 +81,37 @@ Array<T> arange(Stop stop, const Distribution& distribution = {}) {
 }
 
 template <Element T, class Start, class Stop>
-Array<T> linspace(Start start, Stop stop, support::Integer count, Endpoint endpoint,
+Array<T> linspace(Start start, Stop stop, detail::Integer count, Endpoint endpoint,
                   const Distribution& distribution = {}) {
   const auto make = [&] {
     return kiln::linspace<T>(start, stop, count.value, endpoint, distribution.placement);
   };
-  return support::create_range("linspace", distribution, make).template as<T>();
+  return detail::create_range("linspace", distribution, make).template as<T>();
 }
 
 template <Element T, class Start, class Stop>
-Array<T> linspace(Start start, Stop stop, support::Integer count,
+Array<T> linspace(Start start, Stop stop, detail::Integer count,
                   const Distribution& distribution = {}) {
   return dist::linspace<T>(start, stop, count, Endpoint::included, distribution);
 }
 
 // With the model's partition, and by default its type.
 
-#define KILN_DIST_LIKE(name)                                                          \
-  template <class T = void, support::Distributed X>                                   \
-  auto name(const X& model) {                                                         \
-    const auto make = [](support::Local<X>&& block) { return kiln::name<T>(block); }; \
-    return support::elementwise(#name, make, model);                                  \
+#define KILN_DIST_LIKE(name)                                                         \
+  template <class T = void, detail::Distributed X>                                   \
+  auto name(const X& model) {                                                        \
+    const auto make = [](detail::Local<X>&& block) { return kiln::name<T>(block); }; \
+    return detail::elementwise(#name, make, model);                                  \
   }
 KILN_DIST_LIKE(empty_like)
 KILN_DIST_LIKE(zeros_like)
 KILN_DIST_LIKE(ones_like)
 #undef KILN_DIST_LIKE
 
-template <class T = void, support::Distributed X, class Value>
+template <class T = void, detail::Distributed X, class Value>
 auto full_like(const X& model, Value value) {
-  const auto make = [&](support::Local<X>&& block) { return kiln::full_like<T>(block, value); };
-  return support::elementwise("full_like", make, model);
+  const auto make = [&](detail::Local<X>&& block) { return kiln::full_like<T>(block, value); };
+  return detail::elementwise("full_like", make, model);
 }
 
 /// Gives the numbers that a `kiln::Rng` with the same seed and calls would. Each rank has its own

@@ -15,16 +15,16 @@
 
 namespace kiln {
 
-#define KILN_DIST_ELEMENTWISE(name)                                                             \
-  namespace dist {                                                                              \
-  template <class... X>                                                                         \
-    requires(support::Distributed<X> || ...) &&                                                 \
-            requires(support::Local<X>... x) { kiln::name(x...); }                              \
-  auto name(X&&... operands) {                                                                  \
-    const auto function = [](support::Local<X>&&... x) { return kiln::name(std::move(x)...); }; \
-    return support::elementwise(#name, function, std::forward<X>(operands)...);                 \
-  }                                                                                             \
-  }                                                                                             \
+#define KILN_DIST_ELEMENTWISE(name)                                                            \
+  namespace dist {                                                                             \
+  template <class... X>                                                                        \
+    requires(detail::Distributed<X> || ...) &&                                                 \
+            requires(detail::Local<X>... x) { kiln::name(x...); }                              \
+  auto name(X&&... operands) {                                                                 \
+    const auto function = [](detail::Local<X>&&... x) { return kiln::name(std::move(x)...); }; \
+    return detail::elementwise(#name, function, std::forward<X>(operands)...);                 \
+  }                                                                                            \
+  }                                                                                            \
   using dist::name;
 
 KILN_DIST_ELEMENTWISE(add)
@@ -100,7 +100,7 @@ KILN_DIST_ELEMENTWISE(bitwise_right_shift)
 #undef KILN_DIST_ELEMENTWISE
 
 namespace dist {
-namespace support {
+namespace detail {
 
 /// The `{}` that leaves a bound out.
 struct Unbounded {};
@@ -118,59 +118,57 @@ auto clipped(X&& x, Low&& low, High&& high) {
   }
 }
 
-}  // namespace support
+}  // namespace detail
 
-template <support::Distributed X, class Low = support::Unbounded, class High = support::Unbounded>
+template <detail::Distributed X, class Low = detail::Unbounded, class High = detail::Unbounded>
 auto clip(X&& x, Low&& low = {}, High&& high = {}) {
-  using support::Local;
-  return support::elementwise("clip", support::clipped<Local<X>, Local<Low>, Local<High>>,
-                              std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+  using detail::Local;
+  return detail::elementwise("clip", detail::clipped<Local<X>, Local<Low>, Local<High>>,
+                             std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
 }
 
 template <class Lambda, class... X>
-  requires(support::Distributed<X> || ...)
+  requires(detail::Distributed<X> || ...)
 auto map(Lambda&& lambda, X&&... operands) {
-  const auto function = [&](support::Local<X>&&... x) {
-    return kiln::map(lambda, std::move(x)...);
-  };
-  return support::elementwise("map", function, std::forward<X>(operands)...);
+  const auto function = [&](detail::Local<X>&&... x) { return kiln::map(lambda, std::move(x)...); };
+  return detail::elementwise("map", function, std::forward<X>(operands)...);
 }
 
 /// Calls any function of plain arrays on this rank's part of each operand, as an elementwise
 /// function is. It must return an array, or a tuple of them, in the shape to which those broadcast.
 /// This is right for whatever does not reach along the split axis, such as a sort along another.
 template <class Function, class... X>
-  requires(support::Distributed<X> || ...)
+  requires(detail::Distributed<X> || ...)
 auto blockwise(Function&& function, X&&... operands) {
-  return support::elementwise("blockwise", function, std::forward<X>(operands)...);
+  return detail::elementwise("blockwise", function, std::forward<X>(operands)...);
 }
 
-#define KILN_DIST_UNARY_OPERATOR(symbol, name)           \
-  template <support::Distributed X>                      \
-    requires requires(support::Local<X> x) { symbol x; } \
-  auto operator symbol(X&& x) {                          \
-    return dist::name(std::forward<X>(x));               \
+#define KILN_DIST_UNARY_OPERATOR(symbol, name)          \
+  template <detail::Distributed X>                      \
+    requires requires(detail::Local<X> x) { symbol x; } \
+  auto operator symbol(X&& x) {                         \
+    return dist::name(std::forward<X>(x));              \
   }
 
-#define KILN_DIST_BINARY_OPERATOR(symbol, name)                                      \
-  template <class X, class Y>                                                        \
-    requires(support::Distributed<X> || support::Distributed<Y>) &&                  \
-            requires(support::Local<X> x, support::Local<Y> y) { kiln::name(x, y); } \
-  auto operator symbol(X&& x, Y&& y) {                                               \
-    return dist::name(std::forward<X>(x), std::forward<Y>(y));                       \
+#define KILN_DIST_BINARY_OPERATOR(symbol, name)                                    \
+  template <class X, class Y>                                                      \
+    requires(detail::Distributed<X> || detail::Distributed<Y>) &&                  \
+            requires(detail::Local<X> x, detail::Local<Y> y) { kiln::name(x, y); } \
+  auto operator symbol(X&& x, Y&& y) {                                             \
+    return dist::name(std::forward<X>(x), std::forward<Y>(y));                     \
   }
 
-#define KILN_DIST_COMPOUND_OPERATOR(symbol, name)                                  \
-  KILN_DIST_BINARY_OPERATOR(symbol, name)                                          \
-  template <support::Distributed X, class Y>                                       \
-    requires(!std::is_const_v<std::remove_reference_t<X>>) &&                      \
-            requires(support::Local<X> x, support::Local<Y> y) { x symbol## = y; } \
-  X operator symbol##=(X&& x, Y&& y) {                                             \
-    const auto update = [](support::Local<X>& block, support::Local<Y>&& values) { \
-      block symbol## = std::move(values);                                          \
-    };                                                                             \
-    support::write(#name, x, update, std::forward<Y>(y));                          \
-    return std::forward<X>(x);                                                     \
+#define KILN_DIST_COMPOUND_OPERATOR(symbol, name)                                \
+  KILN_DIST_BINARY_OPERATOR(symbol, name)                                        \
+  template <detail::Distributed X, class Y>                                      \
+    requires(!std::is_const_v<std::remove_reference_t<X>>) &&                    \
+            requires(detail::Local<X> x, detail::Local<Y> y) { x symbol## = y; } \
+  X operator symbol##=(X&& x, Y&& y) {                                           \
+    const auto update = [](detail::Local<X>& block, detail::Local<Y>&& values) { \
+      block symbol## = std::move(values);                                        \
+    };                                                                           \
+    detail::write(#name, x, update, std::forward<Y>(y));                         \
+    return std::forward<X>(x);                                                   \
   }
 
 KILN_DIST_UNARY_OPERATOR(+, positive)

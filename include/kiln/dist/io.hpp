@@ -10,12 +10,12 @@
 #include "kiln/io.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 
 KILN_API AnyArray load(const std::filesystem::path& path, std::optional<DType> type,
                        const Distribution& distribution);
 
-}  // namespace support
+}  // namespace detail
 
 /// Writes the bytes that `kiln::save` would. The file takes its name once every rank's part is
 /// stored, so after a failure on any rank an existing file is as it was.
@@ -23,12 +23,12 @@ KILN_API void save(const std::filesystem::path& path, const AnyArray& array);
 
 /// Reads whatever `kiln::load` does, with its errors.
 inline AnyArray load(const std::filesystem::path& path, const Distribution& distribution = {}) {
-  return support::load(path, std::nullopt, distribution);
+  return detail::load(path, std::nullopt, distribution);
 }
 
 template <Element T>
 Array<T> load(const std::filesystem::path& path, const Distribution& distribution = {}) {
-  return support::load(path, dtype_of<T>, distribution).template as<T>();
+  return detail::load(path, dtype_of<T>, distribution).template as<T>();
 }
 
 }  // namespace kiln::dist

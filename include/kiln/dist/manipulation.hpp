@@ -9,35 +9,35 @@
 #include "kiln/manipulation.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 
 KILN_API AnyArray permuted(AnyArray x, const Axes& axes);
 KILN_API AnyArray transposed(AnyArray x);
 
-}  // namespace support
+}  // namespace detail
 
-template <Element T, support::Distributed X>
-  requires requires(support::Local<X> x) { kiln::astype<T>(x); }
+template <Element T, detail::Distributed X>
+  requires requires(detail::Local<X> x) { kiln::astype<T>(x); }
 Array<T> astype(X&& x) {
-  const auto convert = [](support::Local<X>&& block) { return kiln::astype<T>(std::move(block)); };
-  return support::elementwise("astype", convert, std::forward<X>(x));
+  const auto convert = [](detail::Local<X>&& block) { return kiln::astype<T>(std::move(block)); };
+  return detail::elementwise("astype", convert, std::forward<X>(x));
 }
 
-template <support::Distributed X>
+template <detail::Distributed X>
 AnyArray astype(X&& x, DType type) {
   const auto convert = [&](kiln::AnyArray block) { return kiln::astype(std::move(block), type); };
-  return support::elementwise("astype", convert, std::forward<X>(x));
+  return detail::elementwise("astype", convert, std::forward<X>(x));
 }
 
 /// A view, in which the split axis has moved with the others.
-template <support::Distributed X>
+template <detail::Distributed X>
 auto permute_dims(X&& x, const Axes& axes) {
-  return support::typed<std::remove_cvref_t<X>>(support::permuted(std::forward<X>(x), axes));
+  return detail::typed<std::remove_cvref_t<X>>(detail::permuted(std::forward<X>(x), axes));
 }
 
-template <support::Distributed X>
+template <detail::Distributed X>
 auto transpose(X&& x) {
-  return support::typed<std::remove_cvref_t<X>>(support::transposed(std::forward<X>(x)));
+  return detail::typed<std::remove_cvref_t<X>>(detail::transposed(std::forward<X>(x)));
 }
 
 }  // namespace kiln::dist

@@ -11,7 +11,7 @@
 #include "kiln/rearrangement.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 
 KILN_API AnyArray joined(const kiln::AnyArray& block, const Distribution& distribution);
 KILN_API AnyArray scattered(const kiln::AnyArray& whole, std::optional<DType> type, int root,
@@ -21,66 +21,65 @@ KILN_API AnyArray redistributed(const AnyArray& x, const Partition& partition);
 KILN_API AnyArray redistributed(const AnyArray& x, std::optional<std::int64_t> axis);
 KILN_API AnyArray rolled(const AnyArray& x, const Shape& shifts, const Axes& axes);
 
-}  // namespace support
+}  // namespace detail
 
 /// The array whose blocks the ranks give, and which shares their elements unless the placement
 /// moves them. They may differ in their extent along the split axis alone.
-template <support::Plain Block>
+template <detail::Plain Block>
 auto from_local(const Block& block, const Distribution& distribution = {}) {
-  return support::typed<support::Spread<Block>>(support::joined(block, distribution));
+  return detail::typed<detail::Spread<Block>>(detail::joined(block, distribution));
 }
 
 /// Splits an array that the root has. Elsewhere `whole` is ignored, and may hold nothing; but there
 /// an `AnyArray` cannot stand for structs or unions.
-template <support::Plain Whole>
+template <detail::Plain Whole>
 auto scatter(const Whole& whole, int root = 0, const Distribution& distribution = {}) {
   std::optional<DType> type;
   if constexpr (requires { typename Whole::value_type; })
     type = dtype_of<typename Whole::value_type>;
-  return support::typed<support::Spread<Whole>>(
-      support::scattered(whole, type, root, distribution));
+  return detail::typed<detail::Spread<Whole>>(detail::scattered(whole, type, root, distribution));
 }
 
 /// The whole array, on the root alone.
-template <support::Distributed X>
-std::optional<support::Local<X>> gather(const X& x, int root) {
-  std::optional<kiln::AnyArray> whole = support::gathered(x, root);
+template <detail::Distributed X>
+std::optional<detail::Local<X>> gather(const X& x, int root) {
+  std::optional<kiln::AnyArray> whole = detail::gathered(x, root);
   if (!whole) return std::nullopt;
-  return support::typed<support::Local<X>>(std::move(*whole));
+  return detail::typed<detail::Local<X>>(std::move(*whole));
 }
 
 /// The same values in even blocks along an axis, which may be the present one; or `replicated`.
-template <support::Distributed X>
+template <detail::Distributed X>
 X redistribute(const X& x, std::optional<std::int64_t> axis) {
-  return support::typed<X>(support::redistributed(x, axis));
+  return detail::typed<X>(detail::redistributed(x, axis));
 }
 
 /// The same values in any partition of their shape and communicator, such as another array's.
-template <support::Distributed X>
+template <detail::Distributed X>
 X redistribute(const X& x, const Partition& partition) {
-  return support::typed<X>(support::redistributed(x, partition));
+  return detail::typed<X>(detail::redistributed(x, partition));
 }
 
 /// The whole array on every rank, as a replicated array.
-template <support::Distributed X>
+template <detail::Distributed X>
 X replicate(const X& x) {
   return dist::redistribute(x, replicated);
 }
 
 /// The whole array on every rank, as a plain one.
-template <support::Distributed X>
-support::Local<X> gather(const X& x) {
+template <detail::Distributed X>
+detail::Local<X> gather(const X& x) {
   return dist::replicate(x).local();
 }
 
 /// As kiln's, but a split array of several axes needs the axes named. It is lazy, and collective
 /// only if the split axis is among them: then what crosses to another rank is sent at the call.
-template <support::Distributed X>
+template <detail::Distributed X>
 X roll(const X& x, const Shape& shifts, const Axes& axes = all_axes) {
-  return support::typed<X>(support::rolled(x, shifts, axes));
+  return detail::typed<X>(detail::rolled(x, shifts, axes));
 }
 
-template <support::Distributed X, std::integral Shift>
+template <detail::Distributed X, std::integral Shift>
 X roll(const X& x, Shift shift, const Axes& axes = all_axes) {
   return dist::roll(x, Shape{shift}, axes);
 }

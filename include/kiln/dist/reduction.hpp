@@ -14,7 +14,7 @@
 #include "kiln/reduction.hpp"
 
 namespace kiln::dist {
-namespace support {
+namespace detail {
 
 enum class Reduction : std::uint8_t {
   sum,
@@ -51,37 +51,37 @@ AnyArray distributed(const X& x, const Other& other) {
 template <class X, class Y>
 concept ArrayPair = (Distributed<X> || Distributed<Y>) && Plain<Local<X>> && Plain<Local<Y>>;
 
-}  // namespace support
+}  // namespace detail
 
-#define KILN_DIST_REDUCTION(name)                                                   \
-  template <support::Distributed X>                                                 \
-    requires requires(support::Local<X> x) { kiln::name(x); }                       \
-  auto name(X&& x, const Axes& axes = all_axes, KeepDims keep = KeepDims(false)) {  \
-    return support::typed<support::Spread<decltype(kiln::name(x.local()))>>(        \
-        support::reduce(support::Reduction::name, std::forward<X>(x), axes, keep)); \
+#define KILN_DIST_REDUCTION(name)                                                  \
+  template <detail::Distributed X>                                                 \
+    requires requires(detail::Local<X> x) { kiln::name(x); }                       \
+  auto name(X&& x, const Axes& axes = all_axes, KeepDims keep = KeepDims(false)) { \
+    return detail::typed<detail::Spread<decltype(kiln::name(x.local()))>>(         \
+        detail::reduce(detail::Reduction::name, std::forward<X>(x), axes, keep));  \
   }
 
 #define KILN_DIST_IN_TYPE(name)                                                                \
   KILN_DIST_REDUCTION(name)                                                                    \
-  template <support::Distributed X>                                                            \
+  template <detail::Distributed X>                                                             \
   AnyArray name(X&& x, const Axes& axes, DType type, KeepDims keep = KeepDims(false)) {        \
     return dist::astype(dist::name(dist::astype(std::forward<X>(x), type), axes, keep), type); \
   }                                                                                            \
-  template <Element T, support::Distributed X>                                                 \
+  template <Element T, detail::Distributed X>                                                  \
   Array<T> name(X&& x, const Axes& axes = all_axes, KeepDims keep = KeepDims(false)) {         \
     return dist::name(std::forward<X>(x), axes, dtype_of<T>, keep).template as<T>();           \
   }
 
-#define KILN_DIST_SPREAD(name)                                                               \
-  template <support::Distributed X>                                                          \
-  auto name(X&& x, const Axes& axes = all_axes, VarianceOptions options = {},                \
-            KeepDims keep = KeepDims(false)) {                                               \
-    return support::typed<support::Spread<decltype(kiln::name(x.local()))>>(                 \
-        support::reduce(support::Reduction::name, std::forward<X>(x), axes, keep, options)); \
-  }                                                                                          \
-  template <support::Distributed X>                                                          \
-  auto name(X&& x, const Axes& axes, KeepDims keep, VarianceOptions options = {}) {          \
-    return dist::name(std::forward<X>(x), axes, options, keep);                              \
+#define KILN_DIST_SPREAD(name)                                                             \
+  template <detail::Distributed X>                                                         \
+  auto name(X&& x, const Axes& axes = all_axes, VarianceOptions options = {},              \
+            KeepDims keep = KeepDims(false)) {                                             \
+    return detail::typed<detail::Spread<decltype(kiln::name(x.local()))>>(                 \
+        detail::reduce(detail::Reduction::name, std::forward<X>(x), axes, keep, options)); \
+  }                                                                                        \
+  template <detail::Distributed X>                                                         \
+  auto name(X&& x, const Axes& axes, KeepDims keep, VarianceOptions options = {}) {        \
+    return dist::name(std::forward<X>(x), axes, options, keep);                            \
   }
 
 KILN_DIST_IN_TYPE(sum)
@@ -102,21 +102,21 @@ KILN_DIST_SPREAD(stddev)
 
 /// Whether the shapes and all the elements are equal. It is collective if either array is split.
 template <class X, class Y>
-  requires support::ArrayPair<X, Y>
+  requires detail::ArrayPair<X, Y>
 bool array_equal(const X& x, const Y& y) {
-  return support::are_equal(support::distributed(x, y), support::distributed(y, x));
+  return detail::are_equal(detail::distributed(x, y), detail::distributed(y, x));
 }
 
 /// One operand is replicated or plain, or both are split alike along the axis that is summed or
 /// along one that broadcasts. It is collective if a split axis is summed; otherwise the result is
 /// split along that axis, and nothing is sent.
 template <class X1, class X2>
-  requires support::ArrayPair<X1, X2>
+  requires detail::ArrayPair<X1, X2>
 auto matmul(const X1& x1, const X2& x2) {
-  using Block = decltype(kiln::matmul(std::declval<support::Local<X1>>(),
-                                      std::declval<support::Local<X2>>()));
-  return support::typed<support::Spread<Block>>(
-      support::product(support::distributed(x1, x2), support::distributed(x2, x1)));
+  using Block =
+      decltype(kiln::matmul(std::declval<detail::Local<X1>>(), std::declval<detail::Local<X2>>()));
+  return detail::typed<detail::Spread<Block>>(
+      detail::product(detail::distributed(x1, x2), detail::distributed(x2, x1)));
 }
 
 }  // namespace kiln::dist

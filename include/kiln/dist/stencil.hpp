@@ -24,7 +24,7 @@ struct Halo {
   bool shrinks = false;
 };
 
-namespace support {
+namespace detail {
 
 using Blocks = std::vector<kiln::AnyArray>;
 using BlockFunction = std::function<Blocks(std::span<const kiln::AnyArray>)>;
@@ -43,7 +43,7 @@ struct Results {
     return blocks;
   }
   static auto typed(std::vector<AnyArray> arrays) {
-    return support::typed<Spread<Result>>(std::move(arrays.front()));
+    return detail::typed<Spread<Result>>(std::move(arrays.front()));
   }
 };
 
@@ -54,7 +54,7 @@ struct Results<Tuple<Parts...>> {
   }
   static auto typed(std::vector<AnyArray> arrays) {
     auto next = arrays.begin();
-    return Tuple<Spread<Parts>...>{support::typed<Spread<Parts>>(std::move(*next++))...};
+    return Tuple<Spread<Parts>...>{detail::typed<Spread<Parts>>(std::move(*next++))...};
   }
 };
 
@@ -70,7 +70,7 @@ BlockFunction untyped(Function& function) {
   };
 }
 
-}  // namespace support
+}  // namespace detail
 
 /// Collective. Gives what `function(whole arrays...)` would, split as they are, and computes the
 /// interior of each block while the halos travel.
@@ -80,28 +80,28 @@ BlockFunction untyped(Function& function) {
 /// it gives within the halo's width of a range's inner ends is dropped. So it may roll, pad or
 /// slice, but must not write to its arguments or depend on where a range lies: pass positions as an
 /// array.
-template <class Function, support::Distributed... X>
+template <class Function, detail::Distributed... X>
   requires(sizeof...(X) > 0)
 auto stencil(Function&& function, const Halo& halo, const X&... arrays) {
   const AnyArray operands[] = {arrays...};
-  return support::Results<support::ResultOf<Function, X...>>::typed(
-      support::stencil(support::untyped<X...>(function), operands, halo));
+  return detail::Results<detail::ResultOf<Function, X...>>::typed(
+      detail::stencil(detail::untyped<X...>(function), operands, halo));
 }
 
 /// Collective. The same as `destination.assign(stencil(...))`, but unless it overlaps an operand,
 /// the destination is written directly. A failure may then leave it partly written.
-template <class Function, support::Distributed... X>
-  requires(sizeof...(X) > 0) && support::Plain<support::ResultOf<Function, X...>>
+template <class Function, detail::Distributed... X>
+  requires(sizeof...(X) > 0) && detail::Plain<detail::ResultOf<Function, X...>>
 void stencil_into(const AnyArray& destination, Function&& function, const Halo& halo,
                   const X&... arrays) {
   const AnyArray operands[] = {arrays...};
-  support::stencil_into(destination, support::untyped<X...>(function), operands, halo);
+  detail::stencil_into(destination, detail::untyped<X...>(function), operands, halo);
 }
 
 /// Collective. This rank's block between its two halos, as a lazy copy. An empty block has none.
-template <support::Distributed X>
-support::Local<X> with_halo(const X& x, const Halo& halo) {
-  return support::typed<support::Local<X>>(support::with_halo(x, halo));
+template <detail::Distributed X>
+detail::Local<X> with_halo(const X& x, const Halo& halo) {
+  return detail::typed<detail::Local<X>>(detail::with_halo(x, halo));
 }
 
 }  // namespace kiln::dist
