@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "kiln/default_device.hpp"
+#include "kiln/device.hpp"
 
 namespace kiln::dist {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "blocks.hpp"
 #include "kiln/array.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/lease.hpp"
 
 namespace kiln::dist {
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kiln/creation.hpp"
+#include "kiln/memory.hpp"
 #include "neighbours.hpp"
 
 namespace kiln::dist::detail {

@@ -5,7 +5,6 @@
 #include <iomanip>
 #include <iostream>
 #include <kiln/kiln.hpp>
-#include <kiln/linalg.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>

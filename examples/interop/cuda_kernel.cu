@@ -6,7 +6,6 @@
 #include <iostream>
 #include <kiln/device_view.hpp>
 #include <kiln/kiln.hpp>
-#include <kiln/memory.hpp>
 #include <memory>
 #include <stdexcept>
 #include <string>

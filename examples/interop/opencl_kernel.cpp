@@ -5,7 +5,6 @@
 #include <exception>
 #include <iostream>
 #include <kiln/kiln.hpp>
-#include <kiln/memory.hpp>
 #include <memory>
 #include <stdexcept>
 #include <string>

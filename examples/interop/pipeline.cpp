@@ -8,9 +8,7 @@
 #include <exception>
 #include <fstream>
 #include <iostream>
-#include <kiln/copy.hpp>
 #include <kiln/kiln.hpp>
-#include <kiln/stream.hpp>
 #include <span>
 #include <stdexcept>
 #include <string>

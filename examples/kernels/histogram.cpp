@@ -2,9 +2,7 @@
 #include <cstdint>
 #include <exception>
 #include <iostream>
-#include <kiln/kernel.hpp>
 #include <kiln/kiln.hpp>
-#include <kiln/value_functions.hpp>
 #include <random>
 #include <vector>
 

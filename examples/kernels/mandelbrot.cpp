@@ -3,8 +3,6 @@
 #include <exception>
 #include <iostream>
 #include <kiln/kiln.hpp>
-#include <kiln/map.hpp>
-#include <kiln/value_functions.hpp>
 #include <vector>
 
 #include "check.hpp"

@@ -3,9 +3,6 @@
 #include <exception>
 #include <iostream>
 #include <kiln/kiln.hpp>
-#include <kiln/map.hpp>
-#include <kiln/structs.hpp>
-#include <kiln/value_records.hpp>
 #include <random>
 #include <vector>
 

@@ -4,7 +4,6 @@
 #include <exception>
 #include <iostream>
 #include <kiln/kiln.hpp>
-#include <kiln/sampler.hpp>
 #include <vector>
 
 #include "check.hpp"

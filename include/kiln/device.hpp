@@ -132,8 +132,13 @@ KILN_API std::vector<BackendStatus> backends();
 /// The device with this id; throws `DeviceError`, saying why, if there is none.
 KILN_API Device device(std::string_view id);
 
-/// The innermost `DeviceScope`'s device; else the one that `KILN_DEVICE` names; else the best.
+/// The innermost `DeviceScope`'s device; else the one that `KILN_DEVICE` names; else the one given
+/// to `prefer_device`; else the best.
 KILN_API Device default_device();
+
+/// Makes a device the default of every thread from now on, in place of the best one. A
+/// `DeviceScope` and `KILN_DEVICE` still prevail.
+KILN_API void prefer_device(Device device);
 
 /// Makes a device this thread's default until the scope ends.
 class KILN_API DeviceScope {

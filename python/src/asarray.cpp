@@ -5,7 +5,6 @@
 
 #include "binding.hpp"
 #include "foreign.hpp"
-#include "kiln/exposure.hpp"
 
 namespace kiln::python {
 namespace {

@@ -12,7 +12,7 @@
 #include "io/file.hpp"
 #include "io/npy.hpp"
 #include "io/npy_elements.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 
 namespace kiln {
 namespace {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/format.hpp"
-#include "kiln/default_device.hpp"
 #include "kiln/device.hpp"
 #include "kiln/stats.hpp"
 #include "runtime/device.hpp"

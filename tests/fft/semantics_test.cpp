@@ -11,7 +11,7 @@
 
 #include "fft/reference.hpp"
 #include "kiln/kiln.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 
 namespace kiln::test {
 namespace {

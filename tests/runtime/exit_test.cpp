@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 #include "support/support.hpp"
 
 namespace kiln {

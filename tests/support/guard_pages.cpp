@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "core/arithmetic.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 #include "runtime/device.hpp"
 #include "support/fixture.hpp"
 

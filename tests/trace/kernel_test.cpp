@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kiln/kiln.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 #include "support/support.hpp"
 
 namespace kiln {

@@ -11,7 +11,7 @@ class Stream;  // kiln/stream.hpp
 template <class T>
 class DevicePtr;  // kiln/pointer.hpp
 template <class T>
-class Lease;  // kiln/memory.hpp
+class Lease;  // kiln/lease.hpp
 
 namespace detail {
 

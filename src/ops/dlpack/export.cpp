@@ -6,7 +6,7 @@
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
 #include "graph/node.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/lease.hpp"
 #include "ops/checks.hpp"
 #include "ops/dlpack/abi.hpp"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/format.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 #include "ops/checks.hpp"
 #include "ops/dlpack/abi.hpp"
 #include "ops/memory/given_layout.hpp"

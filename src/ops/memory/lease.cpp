@@ -3,7 +3,7 @@
 
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/lease.hpp"
 #include "ops/checks.hpp"
 #include "ops/memory/given_layout.hpp"
 #include "runtime/outside_work.hpp"

@@ -1,7 +1,7 @@
 // Makes arrays over memory that others own.
+#include "kiln/wrap.hpp"
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
-#include "kiln/memory.hpp"
 #include "ops/checks.hpp"
 #include "ops/memory/given_layout.hpp"
 #include "ops/memory/wrapping.hpp"
@@ -71,10 +71,3 @@ Handle wrap_host(const HostLayout& view, const WrapTerms& terms) {
 }
 
 }  // namespace kiln::detail::untyped
-
-bool kiln::may_alias(const AnyArray& a, const AnyArray& b) {
-  return graph::may_alias(ops::checked("may_alias", a.handle()),
-                          ops::checked("may_alias", b.handle()));
-}
-
-bool kiln::is_wrapped(const AnyArray& array) noexcept { return graph::is_foreign(array.handle()); }

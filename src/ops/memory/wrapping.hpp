@@ -9,7 +9,7 @@
 
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
-#include "kiln/memory.hpp"
+#include "kiln/wrap.hpp"
 #include "ops/checks.hpp"
 #include "ops/memory/given_layout.hpp"
 
