@@ -7,7 +7,8 @@
 namespace kiln {
 
 /// Stands for the number that it was made from, which is weak as ever, in elementwise functions,
-/// assignments and the functions that make arrays. Results are `AnyArray`s.
+/// `assign`, `fill`, `pad` and the functions that make arrays of a `DType`. Elementwise results are
+/// `AnyArray`s.
 class AnyScalar {
  public:
   /// `false`.

@@ -133,12 +133,12 @@ class Array : public detail::ArrayMembers<Array<T>> {
                                       std::forward<Source>(source));
   }
 
-  template <detail::ScalarLike Value>
+  template <detail::ScalarOperand Value>
     requires detail::ConvertibleTo<Value, T>
   void fill(Value value) & {
     detail::untyped::assign("fill", this->handle(), value);
   }
-  template <detail::ScalarLike Value>
+  template <detail::ScalarOperand Value>
     requires detail::ConvertibleTo<Value, T>
   void fill(Value value) && {
     detail::untyped::assign_temporary("fill", std::move(*this).handle(), value);
@@ -225,11 +225,11 @@ class AnyArray : public detail::ArrayMembers<AnyArray> {
                                       std::forward<Source>(source));
   }
 
-  template <detail::ScalarLike Value>
+  template <detail::ScalarOperand Value>
   void fill(Value value) & {
     detail::untyped::assign("fill", handle(), value);
   }
-  template <detail::ScalarLike Value>
+  template <detail::ScalarOperand Value>
   void fill(Value value) && {
     detail::untyped::assign_temporary("fill", std::move(*this).handle(), value);
   }

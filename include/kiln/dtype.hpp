@@ -15,6 +15,8 @@
 
 namespace kiln {
 
+class AnyScalar;  // kiln/any_scalar.hpp
+
 /// The type of an array's elements. Structs and unions take values beyond those named here, which
 /// hold within one process.
 enum class DType : std::uint16_t {
@@ -75,6 +77,7 @@ concept Element =
     detail::required(detail::Number<T> || std::is_class_v<T> || std::is_union_v<T>,
                      "an element is bool, a fixed-width number, a struct or a union") &&
     detail::required(std::is_same_v<T, std::remove_cv_t<T>>, "an element type is not const") &&
+    detail::required(!std::is_same_v<T, AnyScalar>, "an AnyScalar is no element; give a DType") &&
     detail::required(detail::Number<T> || std::is_trivially_copyable_v<T>,
                      "elements are copied as bytes, so they must be trivially copyable");
 

@@ -92,8 +92,7 @@ auto roll(X&& x, const detail::Integers& shifts, const Axes& axes = all_axes) {
 }
 
 /// Surrounds `x` with a value.
-template <detail::ArrayLike X, class Value = int>
-  requires detail::ScalarLike<Value> || detail::UntypedScalar<Value>
+template <detail::ArrayLike X, detail::ScalarOperand Value = int>
 auto pad(X&& x, const PadWidths& widths, Value value = 0) {
   return std::remove_cvref_t<X>(detail::untyped::pad(std::forward<X>(x), widths, value));
 }

@@ -56,7 +56,6 @@ void supply_members(Members<Pointers...> members, Sources&&... sources);
 template <class X>
 struct RecordOf {};
 template <RecordElement T>
-  requires(!UntypedScalar<T>)
 struct RecordOf<T> : std::type_identity<T> {};
 template <RecordElement T>
 struct RecordOf<Array<T>> : std::type_identity<T> {};

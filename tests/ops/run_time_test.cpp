@@ -21,6 +21,17 @@ TEST_F(RunTime, ScalarsAreWeak) {
   EXPECT_THROW(array<std::int8_t>({1}) + AnyScalar(128), OverflowError);
 }
 
+TEST_F(RunTime, AScalarFillsArraysOfBothClasses) {
+  static_assert(!Element<AnyScalar>);
+  auto typed = zeros<std::int8_t>({4});
+  AnyArray untyped = typed;
+  untyped.fill(AnyScalar(1));
+  typed(slice(1, {})).fill(AnyScalar(2));
+  untyped(3).fill(AnyScalar(3));
+  EXPECT_THAT(typed, HasValues<std::int8_t>({1, 2, 2, 3}));
+  EXPECT_THROW(typed.fill(AnyScalar(128)), OverflowError);
+}
+
 TEST_F(RunTime, ScalarsOfAnyTypesMakeAnArray) {
   const std::vector<AnyScalar> values = {AnyScalar(true), AnyScalar(-2.9), AnyScalar(300)};
   EXPECT_THAT(from_scalars(values, {3}, DType::int16), HasValues<std::int16_t>({1, -2, 300}));
@@ -62,6 +73,14 @@ TEST_F(RunTime, OnlyForeignMemoryIsWrapped) {
   EXPECT_TRUE(is_wrapped(wrapped(0)));
   EXPECT_FALSE(is_wrapped(wrapped.copy()));
   EXPECT_FALSE(is_wrapped(AnyArray()));
+}
+
+TEST_F(RunTime, GivingAnAddressOutExposesTheStorage) {
+  const auto x = array<int>({1, 2});
+  EXPECT_FALSE(is_exposed(x));
+  EXPECT_TRUE(x.device_ptr());
+  EXPECT_TRUE(is_exposed(x(1)));
+  EXPECT_FALSE(is_exposed(x.copy()));
 }
 
 TEST_F(RunTime, ReprIsNumPys) {

@@ -30,7 +30,10 @@ template <class T>
 concept UntypedScalar = std::is_same_v<std::remove_cvref_t<T>, AnyScalar>;
 
 template <class T>
-concept OperandLike = ArrayLike<T> || ScalarLike<T> || UntypedScalar<T>;
+concept ScalarOperand = ScalarLike<T> || UntypedScalar<T>;
+
+template <class T>
+concept OperandLike = ArrayLike<T> || ScalarOperand<T>;
 
 /// Refers to an argument of the call in progress. The library takes the handle of a temporary once
 /// its checks have passed: a handle that outlived the call would say that the value is needed
