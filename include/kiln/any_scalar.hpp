@@ -16,6 +16,7 @@ class AnyScalar {
   template <detail::ScalarLike T>
   explicit AnyScalar(T number) : value_(number) {}
 
+  /// The type of the number that it was made from.
   DType dtype() const { return value_.type; }
 
   /// For kiln's own use.

@@ -25,6 +25,7 @@ class KILN_API AnyValue {
   AnyValue(const AnyScalar& number) : operand_(static_cast<const detail::Scalar&>(number)) {}
 
   DType dtype() const { return operand_.is_traced ? operand_.value.type : operand_.scalar.type; }
+  /// Whether it is a C++ number, which has yet to meet a type.
   bool is_weak() const { return !operand_.is_traced; }
 
   /// The same value, typed. It converts nothing, and throws `TypeError` unless that is a `T`.
@@ -48,6 +49,7 @@ using AnyValues = std::vector<AnyValue>;
 /// As for arrays, except that a weak integer out of range is a `ValueError`.
 KILN_API AnyValue astype(const AnyValue& x, DType type);
 
+/// As for arrays; `std::nullopt` leaves a bound out.
 KILN_API AnyValue clip(const AnyValue& x, const std::optional<AnyValue>& low,
                        const std::optional<AnyValue>& high = std::nullopt);
 

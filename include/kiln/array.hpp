@@ -133,6 +133,7 @@ class Array : public detail::ArrayMembers<Array<T>> {
                                       std::forward<Source>(source));
   }
 
+  /// `assign`, of one number.
   template <detail::ScalarOperand Value>
     requires detail::ConvertibleTo<Value, T>
   void fill(Value value) & {

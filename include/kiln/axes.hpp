@@ -10,6 +10,7 @@
 namespace kiln {
 
 struct AllAxes {};
+/// Stands for every axis of the array.
 inline constexpr AllAxes all_axes;
 
 /// One axis, a list or container of axes, or `all_axes`; `{}` is none. Negative axes count from the

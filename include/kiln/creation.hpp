@@ -159,6 +159,7 @@ Array<T> empty(const Shape& shape, const Placement& placement = {}) {
   return Array<T>(kiln::empty(shape, dtype_of<T>, placement).handle());
 }
 
+/// Of a struct or a union, every byte is zero.
 template <Element T>
 Array<T> zeros(const Shape& shape, const Placement& placement = {}) {
   return Array<T>(kiln::zeros(shape, dtype_of<T>, placement).handle());

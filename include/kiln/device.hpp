@@ -41,6 +41,7 @@ class KILN_API Pool {
   /// Caps the used and cached bytes of all kinds together; `std::nullopt` lifts the cap. An
   /// allocation that does not fit throws `OutOfMemory`. Existing arrays stay, even above the cap.
   void set_limit(std::optional<std::int64_t> bytes) const;
+  /// The cap, if there is one.
   std::optional<std::int64_t> limit() const;
 
   /// Returns every cached block to the system, after waiting for the work that still uses it.
@@ -74,6 +75,7 @@ class KILN_API Device {
   const std::string& id() const;
   /// The maker's name for the hardware.
   const std::string& name() const;
+  /// Whether it computes with `double` and `std::complex<double>`.
   bool has_float64() const;
   /// The size of the device's memory.
   std::int64_t memory_bytes() const;

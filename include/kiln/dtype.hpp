@@ -126,6 +126,7 @@ constexpr bool is_signed_integer(DType type) { return type >= DType::int8 && typ
 constexpr bool is_unsigned_integer(DType type) {
   return type >= DType::uint8 && type <= DType::uint64;
 }
+/// True for the signed and the unsigned integers, and not for `bool`.
 constexpr bool is_integer(DType type) { return type >= DType::int8 && type <= DType::uint64; }
 /// True for `float16` and `bfloat16`.
 constexpr bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }

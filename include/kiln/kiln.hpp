@@ -1,4 +1,7 @@
 // The whole of kiln's public API, but for `device_view.hpp`, which is for device code.
+//
+// Include this header: declarations may move among the others. Nothing in a namespace `detail`,
+// and nothing marked "for kiln's own use", is public.
 #pragma once
 
 #include "kiln/adapt.hpp"

@@ -25,6 +25,7 @@ class GridSize {
   Shape counts_;
 };
 
+/// Written with designators, as `{.groups = 4, .group_size = 256}`.
 struct Launch {
   /// With no groups along an axis, nothing runs.
   GridSize groups;

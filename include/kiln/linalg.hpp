@@ -56,7 +56,7 @@ class RelativeTolerance {
 struct RankOptions {
   /// Singular values up to this times the largest count as zero. By default it is the epsilon of
   /// the type that they are computed in, times the matrix's longer side.
-  RelativeTolerance rtol;
+  RelativeTolerance rtol = {};
 };
 
 struct VectorNormOptions {
@@ -253,6 +253,7 @@ auto svd(X&& x, SvdOptions options = {}) {
                                  Matrix(std::move(parts.vh))};
 }
 
+/// The `s` of `svd` alone.
 template <detail::ArrayLike X>
 auto svdvals(X&& x) {
   return detail::linear::Real<X>(detail::linear::svdvals(std::forward<X>(x)));
@@ -268,6 +269,7 @@ auto eigh(X&& x) {
                                     Vectors(std::move(parts.eigenvectors))};
 }
 
+/// The eigenvalues of `eigh` alone.
 template <detail::ArrayLike X>
 auto eigvalsh(X&& x) {
   return detail::linear::Real<X>(detail::linear::eigvalsh(std::forward<X>(x)));
@@ -282,6 +284,7 @@ auto eig(X&& x) {
                                      Complex(std::move(parts.eigenvectors))};
 }
 
+/// The eigenvalues of `eig` alone.
 template <detail::ArrayLike X>
 auto eigvals(X&& x) {
   return detail::linear::Complex<X>(detail::linear::eigvals(std::forward<X>(x)));
@@ -296,6 +299,7 @@ auto solve(X1&& x1, X2&& x2) {
       detail::linear::solve(std::forward<X1>(x1), std::forward<X2>(x2)));
 }
 
+/// Of square matrices. A singular one is a `LinAlgError`.
 template <detail::ArrayLike X>
 auto inv(X&& x) {
   return detail::linear::Inexact<X>(detail::linear::inv(std::forward<X>(x)));
@@ -322,6 +326,7 @@ auto pinv(X&& x, const RankOptions& options = {}) {
 
 // Measures.
 
+/// Of square matrices. A singular one gives 0.
 template <detail::ArrayLike X>
 auto det(X&& x) {
   return detail::linear::Inexact<X>(detail::linear::det(std::forward<X>(x)));
@@ -342,6 +347,7 @@ auto matrix_rank(X&& x, const RankOptions& options = {}) {
   return detail::linear::Count<X>(detail::linear::matrix_rank(std::forward<X>(x), options));
 }
 
+/// A norm of each matrix, by default the Frobenius one.
 template <detail::ArrayLike X>
 auto matrix_norm(X&& x, MatrixNormOptions options = {}, KeepDims keep = KeepDims(false)) {
   return detail::linear::Real<X>(detail::linear::matrix_norm(std::forward<X>(x), options, keep));

@@ -13,6 +13,7 @@
 
 namespace kiln {
 
+/// How a value between elements is found.
 enum class Filter : std::uint8_t {
   nearest,  ///< Halfway between two elements, the later.
   linear,

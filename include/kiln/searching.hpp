@@ -19,7 +19,7 @@ enum class SearchSide : std::uint8_t { left, right };
 struct SearchOptions {
   SearchSide side = SearchSide::left;
   /// For an array that is not sorted, the integer indices that sort it.
-  std::optional<AnyArray> sorter;
+  std::optional<AnyArray> sorter = std::nullopt;
 };
 
 namespace detail::rules {

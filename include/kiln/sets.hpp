@@ -51,12 +51,14 @@ KILN_API UniqueInverse<Handle> unique_inverse(const Operand& x);
 KILN_API UniqueAll<Handle> unique_all(const Operand& x);
 }  // namespace detail::untyped
 
+/// The distinct elements, along one axis.
 template <class X>
   requires detail::Accepts<detail::signatures::unique_values, X>
 auto unique_values(X&& x) {
   return std::remove_cvref_t<X>(detail::untyped::unique_values(std::forward<X>(x)));
 }
 
+/// The distinct elements, and how often each occurs.
 template <class X>
   requires detail::Accepts<detail::signatures::unique_values, X>
 auto unique_counts(X&& x) {
@@ -65,6 +67,7 @@ auto unique_counts(X&& x) {
   return UniqueCounts<Values>{Values(std::move(values)), std::move(counts)};
 }
 
+/// The distinct elements, and where each element is among them.
 template <class X>
   requires detail::Accepts<detail::signatures::unique_values, X>
 auto unique_inverse(X&& x) {
@@ -73,6 +76,7 @@ auto unique_inverse(X&& x) {
   return UniqueInverse<Values>{Values(std::move(values)), std::move(inverse)};
 }
 
+/// All that the other three give, and where each value first occurs.
 template <class X>
   requires detail::Accepts<detail::signatures::unique_values, X>
 auto unique_all(X&& x) {

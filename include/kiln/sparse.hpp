@@ -76,6 +76,7 @@ class BasicCsrMatrix {
     return Array<std::int64_t>(detail::untyped::csr_indices(parts_.row_starts));
   }
 
+  /// A copy with the zeros written out.
   Dense to_dense() const { return Dense(detail::untyped::csr_to_dense(parts_)); }
   BasicCsrMatrix to(const Placement& placement) const {
     return BasicCsrMatrix(detail::untyped::csr_to(parts_, placement));
@@ -113,6 +114,7 @@ auto matmul(X&& x, const BasicCsrMatrix<Dense>& matrix) {
       detail::untyped::csr_product(std::forward<X>(x), matrix.parts()));
 }
 
+/// True for a sparse matrix and false for an array, for code that takes either.
 template <class Dense>
 constexpr bool is_sparse(const BasicCsrMatrix<Dense>& /*matrix*/) {
   return true;

@@ -21,6 +21,7 @@ struct Stats {
   std::int64_t allocated_bytes = 0;
 };
 
+/// The counters now.
 KILN_API Stats stats();
 
 }  // namespace kiln

@@ -30,6 +30,7 @@ KILN_API FloatInfo finfo(DType type);
 /// Of an integer type.
 KILN_API IntegerInfo iinfo(DType type);
 
+/// The array API standard's kinds of type.
 enum class TypeKind : std::uint8_t {
   bool_,
   signed_integer,
@@ -40,6 +41,7 @@ enum class TypeKind : std::uint8_t {
   numeric,  ///< All the others but bool.
 };
 
+/// Whether the type is of that kind.
 KILN_API bool isdtype(DType type, TypeKind kind);
 
 /// The type of `a + b` for an array of this type and a scalar, which is weak.

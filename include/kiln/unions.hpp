@@ -100,6 +100,7 @@ auto visit(Visitor&& visitor, X&& x) {
   return detail::visit_from<0>(visitor, std::remove_cvref_t<X>(std::forward<X>(x)));
 }
 
+/// Whether each optional has a value.
 template <detail::OptionalArray X>
 Array<bool> has_value(X&& x) {
   return Array<bool>(detail::untyped::holds("has_value", std::forward<X>(x), 0));

@@ -124,6 +124,7 @@ KILN_ATOMIC(atomic_xor, AtomicInteger, bit_xor)
 
 #undef KILN_ATOMIC
 
+/// Writes `x`, and returns what the element held.
 template <detail::AtomicNumber T, detail::Gives<T> X>
 Value<T> atomic_exchange(const ElementReference<T>& element, const X& x) {
   return Value<T>(detail::tracing::exchange(element.target(), x));

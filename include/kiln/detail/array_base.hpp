@@ -43,6 +43,7 @@ class KILN_API ArrayBase {
   /// The device and the kind of memory, to make another array beside this one.
   Placement placement() const;
 
+  /// Whether there is no element.
   bool is_empty() const;
   /// Whether there is exactly one element, at any rank.
   bool is_scalar() const;

@@ -47,6 +47,7 @@ class KILN_API Communicator {
   Communicator& operator=(const Communicator&) = default;
   ~Communicator() = default;
 
+  /// This process's number among the ranks, from 0, and their count.
   int rank() const;
   int size() const;
   /// Whether CUDA's device memory goes to MPI as it is, and not through pinned memory.
