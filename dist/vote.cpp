@@ -8,11 +8,12 @@
 #include <string>
 
 #include "format.hpp"
+#include "kiln/linalg.hpp"
 
 namespace kiln::dist {
 namespace {
 
-/// The classes of exception that keep their type on other ranks.
+/// The classes of exception that keep their type on other ranks; each comes before its base.
 template <class... Errors>
 struct ErrorList {
   template <class Exception>
@@ -35,8 +36,8 @@ struct ErrorList {
   }
 };
 
-using Errors = ErrorList<ShapeError, IndexError, TypeError, ValueError, DeviceError, OutOfMemory,
-                         FormatError, CommunicationError>;
+using Errors = ErrorList<ShapeError, IndexError, TypeError, OverflowError, linalg::LinAlgError,
+                         ValueError, DeviceError, OutOfMemory, FormatError, CommunicationError>;
 
 }  // namespace
 

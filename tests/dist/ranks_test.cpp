@@ -70,6 +70,7 @@ TEST_F(Disagreement, InALazyCallReachesTheOthersAtTheirNextCollective) {
   const auto x = dist::ones<double>({6, 3});
   KILN_EXPECT_ERROR(sum(x + zeros<double>({3 + odd()})), ShapeError,
                     is_last() ? "(4,) do not broadcast" : "has 3 and 4 (on rank ");
+  KILN_EXPECT_ERROR(sum(dist::ones<std::int8_t>({6}) + (127 + odd())), OverflowError, "128");
   // The same failure of the same array is told each time.
   const auto bad = x + take(ones<double>({3}), array<int>({0, 1, 2 + odd()}), 0);
   for (int attempt = 0; attempt < 2; ++attempt) KILN_EXPECT_ERROR(sum(bad), IndexError, "take");
