@@ -64,6 +64,7 @@ void for_(const Begin& begin, const End& end, const Step& step, Body&& body) {
                         [&](detail::Traced index) { turn(Value<std::int64_t>(index)); });
 }
 
+/// With a step of 1.
 template <detail::IndexValue Begin, detail::IndexValue End, class Body>
 void for_(const Begin& begin, const End& end, Body&& body) {
   kiln::for_(begin, end, 1, body);
@@ -71,6 +72,7 @@ void for_(const Begin& begin, const End& end, Body&& body) {
 
 /// Of the innermost `for_` or `while_`.
 KILN_API void break_();
+/// Goes on to the next turn of that loop.
 KILN_API void continue_();
 
 /// Ends this item's work. It belongs in a `kernel`, after the last barrier.

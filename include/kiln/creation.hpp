@@ -94,6 +94,7 @@ Like<T, A> filled_like(const char* operation, A&& model, const Scalar& value, co
 
 // Host data. It is copied before the call returns.
 
+/// From nested lists, as `array({{1, 2}, {3, 4}}, DType::int8)`.
 KILN_API AnyArray array(const detail::Literal& values, DType type, const Placement& placement = {});
 
 /// From nested lists, as `array<float>({{1, 2}, {3, 4}})`. Every pair of braces is an axis, so a
@@ -145,6 +146,7 @@ auto from_host(const Range& values, const Placement& placement = {}) {
 
 // Constants.
 
+/// These five are the templates below, for a type that is known only at run time.
 KILN_API AnyArray empty(const Shape& shape, DType type, const Placement& placement = {});
 KILN_API AnyArray zeros(const Shape& shape, DType type, const Placement& placement = {});
 KILN_API AnyArray ones(const Shape& shape, DType type, const Placement& placement = {});
@@ -248,6 +250,7 @@ detail::Like<T, A> full_like(A&& model, const Shape& shape, const detail::Scalar
 /// Whether `linspace` reaches its stop.
 enum class Endpoint : std::uint8_t { included, excluded };
 
+/// These two are the templates below, for a type that is known only at run time.
 KILN_API AnyArray arange(const detail::Scalar& start, const detail::Scalar& stop,
                          const detail::Scalar& step, DType type, const Placement& placement = {});
 KILN_API AnyArray linspace(const detail::Scalar& start, const detail::Scalar& stop,

@@ -53,6 +53,7 @@ class KILN_API Pool {
   std::int64_t cached_bytes(std::optional<Memory> kind = std::nullopt) const;
   /// The most bytes that have been in use at once, since the start or `reset_peak`.
   std::int64_t peak_bytes() const;
+  /// Starts `peak_bytes` afresh, from what is in use now.
   void reset_peak() const;
 
   /// Takes later blocks of device memory, or of `kind`, from the allocator; null restores the

@@ -168,6 +168,7 @@ KILN_API AnyArray fftfreq(detail::Integer n, double d, DType type, const Placeme
 KILN_API AnyArray rfftfreq(detail::Integer n, double d, DType type,
                            const Placement& placement = {});
 
+/// The same two in a type that is known at compile time.
 template <detail::Number T = double>
   requires(is_floating(dtype_of<T>))
 Array<T> fftfreq(detail::Integer n, double d = 1, const Placement& placement = {}) {

@@ -25,8 +25,10 @@ class KILN_API Work {
  public:
   /// `group_id(axis) * group_size(axis) + local_id(axis)`.
   Value<std::int64_t> global_id(int axis = 0) const;
+  /// This item's place in its group, and that group's among the groups.
   Value<std::int64_t> local_id(int axis = 0) const;
   Value<std::int64_t> group_id(int axis = 0) const;
+  /// The number of groups, and of the items in all of them.
   Value<std::int64_t> group_count(int axis = 0) const;
   Value<std::int64_t> global_size(int axis = 0) const;
   /// It is compiled in, so plain C++ may use it: to size a `Local`, or to unroll a loop.

@@ -24,6 +24,7 @@ KILN_API Handle load_npz(const std::filesystem::path& path, std::string_view nam
 
 }  // namespace detail::untyped
 
+/// An archive's arrays, by their names without `.npy`.
 using NamedArrays = std::map<std::string, AnyArray>;
 
 /// NumPy's `savez` and `savez_compressed`.

@@ -53,6 +53,7 @@ class KILN_API Rng {
   Array<T> uniform(const Shape& shape, double low, double high, const Placement& placement = {}) {
     return uniform(shape, dtype_of<T>, low, high, placement).template as<T>();
   }
+  /// From `low` up to `high`, which is left out, in a floating-point type.
   AnyArray uniform(const Shape& shape, DType type, double low = 0, double high = 1,
                    const Placement& placement = {});
 
@@ -68,6 +69,7 @@ class KILN_API Rng {
                   const Placement& placement = {}) {
     return normal(shape, dtype_of<T>, mean, deviation, placement).template as<T>();
   }
+  /// With this mean and standard deviation, in a floating-point type.
   AnyArray normal(const Shape& shape, DType type, double mean = 0, double deviation = 1,
                   const Placement& placement = {});
 

@@ -56,8 +56,6 @@ struct VarianceOptions {
 KILN_REDUCTION(sum, accumulation)
 KILN_REDUCTION(prod, accumulation)
 
-// With a type, as `sum<double>(a)` or `sum(a, axes, type)`, the elements are converted to it first,
-// and the result has it.
 #define KILN_IN_TYPE(name)                                                              \
   template <detail::ArrayLike X>                                                        \
   AnyArray name(X&& x, const Axes& axes, DType type, KeepDims keep = KeepDims(false)) { \
@@ -67,6 +65,9 @@ KILN_REDUCTION(prod, accumulation)
   Array<T> name(X&& x, const Axes& axes = all_axes, KeepDims keep = KeepDims(false)) {  \
     return kiln::name(x, axes, dtype_of<T>, keep).template as<T>();                     \
   }
+
+// With a type, as `sum<double>(a)` or `sum(a, axes, type)`, the elements are converted to it first,
+// and the result has it.
 KILN_IN_TYPE(sum)
 KILN_IN_TYPE(prod)
 #undef KILN_IN_TYPE
@@ -84,8 +85,10 @@ KILN_REDUCTION(argmax, search)
 KILN_REDUCTION(any, logical)
 KILN_REDUCTION(all, logical)
 
-// Integers give float64. Of no elements, NaN. The variance of complex numbers is real.
+// Integers give float64. Of no elements, NaN.
 KILN_REDUCTION(mean, division)
+
+// The variance and its root, with the types of `mean`, except that complex numbers give real ones.
 KILN_SPREAD(var)
 KILN_SPREAD(stddev)
 

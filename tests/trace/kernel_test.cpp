@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "kiln/kiln.hpp"
-#include "kiln/wrap.hpp"
 #include "support/support.hpp"
 
 namespace kiln {

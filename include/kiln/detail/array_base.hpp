@@ -37,6 +37,7 @@ class KILN_API ArrayBase {
   /// Whether the elements have been computed, or at least their kernels launched.
   bool is_ready() const;
 
+  /// The kind of memory that holds the elements, or will.
   Memory memory() const;
   /// Broadcast views are `read_only` too.
   Access access() const;

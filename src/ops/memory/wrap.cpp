@@ -1,5 +1,6 @@
 // Makes arrays over memory that others own.
 #include "kiln/wrap.hpp"
+
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
 #include "ops/checks.hpp"
