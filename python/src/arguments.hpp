@@ -34,7 +34,22 @@ std::optional<Number> python_number(nb::handle object);
 /// Also of a NumPy scalar or an array of rank 0, which keeps its type.
 std::optional<Number> any_number(nb::handle object);
 
-/// Of a `kiln.DType`, a name, one of Python's four number types, or NumPy's form of a type.
+/// The first number type that passes the test.
+template <class Test>
+std::optional<DType> find_type(const Test& test) {
+  for (int index = 0; index <= static_cast<int>(DType::complex128); ++index) {
+    if (test(static_cast<DType>(index))) return static_cast<DType>(index);
+  }
+  return std::nullopt;
+}
+
+/// NumPy's code for a type in the host's byte order, such as "<f4"; empty if NumPy lacks it.
+std::string code_of(DType type);
+
+/// The reverse. The byte order may be "=", or be left out.
+std::optional<DType> type_with_code(std::string_view code);
+
+/// Of a `kiln.DType`, a name, a code, one of Python's four number types, or NumPy's form of a type.
 std::optional<DType> dtype_in(nb::handle object) noexcept;
 
 /// Of an integer, or of what `__index__` makes one. Beyond 64 bits it saturates.

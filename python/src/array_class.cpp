@@ -139,7 +139,8 @@ ArrayClass bind_array(nb::module_& module) {
   add_operator_slots(slots);
   add_indexing_slots(slots);
   slots.push_back({0, nullptr});
-  ArrayClass array(module, "Array", nb::is_final(), nb::pooled(), nb::type_slots(slots.data()),
+  ArrayClass array(module, "Array", nb::is_final(), nb::pooled(), nb::is_weak_referenceable(),
+                   nb::type_slots(slots.data()),
                    "An N-dimensional array on one device; `asarray` makes one.\n\n"
                    "Expressions are recorded, and are fused and run when a value is needed.");
   ArrayObject::type = reinterpret_cast<PyTypeObject*>(array.ptr());

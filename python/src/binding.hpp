@@ -70,6 +70,8 @@ void bind_map(nb::module_& module);
 void bind_memory(nb::module_& module, ArrayClass& array);
 void bind_random(nb::module_& module);
 void bind_streams(nb::module_& module);
+/// It adds to `round` and `where`, so it comes after `bind_elementwise`.
+void bind_numpy_spellings(nb::module_& module, ArrayClass& array);
 /// It adds to `astype`, so it comes after `bind_manipulation`.
 void bind_value(nb::module_& module);
 

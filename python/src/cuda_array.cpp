@@ -1,5 +1,4 @@
 // Version 3 of `__cuda_array_interface__`, both ways.
-#include <bit>
 
 #include "binding.hpp"
 #include "foreign.hpp"
@@ -8,21 +7,8 @@
 namespace kiln::python {
 namespace {
 
-constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
-
-/// Such as "f4"; empty if NumPy lacks the type.
-std::string code_of(DType type) {
-  if (type == DType::bfloat16 || is_record(type)) return {};
-  const char kind = is_bool(type) ? 'b' : name(type).front();
-  return kind + std::to_string(itemsize(type));
-}
-
 DType type_of(std::string_view text) {
-  for (int index = 0; !text.empty() && index <= static_cast<int>(DType::complex128); ++index) {
-    const auto type = static_cast<DType>(index);
-    const bool is_native = text[0] == native_order || text[0] == '=' || itemsize(type) == 1;
-    if (is_native && type != DType::bfloat16 && text.substr(1) == code_of(type)) return type;
-  }
+  if (const std::optional<DType> type = type_with_code(text)) return *type;
   throw TypeError("asarray: no element type has the typestr '" + std::string(text) + "'");
 }
 
@@ -40,7 +26,7 @@ nb::dict describe(const AnyArray& self) {
   nb::dict interface;
   interface["version"] = 3;
   interface["shape"] = self.shape();
-  interface["typestr"] = (self.element_size() == 1 ? '|' : native_order) + code;
+  interface["typestr"] = code;
   interface["strides"] = self.is_contiguous() ? nb::none() : to_python(self.strides());
   interface["data"] =
       nb::make_tuple(reinterpret_cast<std::uintptr_t>(first), self.access() == Access::read_only);

@@ -220,8 +220,7 @@ void bind_elementwise(nb::module_& module, ArrayClass& array) {
   const char* const clipping = "Limits each element to [min, max]. None leaves a bound out.";
   module.def("clip", limit, "x"_a, "min"_a = nb::none(), "max"_a = nb::none(), clipping);
   array.def("clip", limit, "min"_a = nb::none(), "max"_a = nb::none(), clipping);
-  for (const Unary* method : {&table::conj, &table::round})
-    array.def(method->name, method->apply, unlocked, method->description);
+  array.def("conj", table::conj.apply, unlocked, table::conj.description);
 }
 
 }  // namespace kiln::python

@@ -31,10 +31,10 @@ DType type_of(const Py_buffer& view) {
   const std::string_view format = format_of(view);
   const std::string_view code =
       format.substr(std::min(format.find_first_not_of("@=<>!"), format.size()));
-  for (int index = 0; index <= static_cast<int>(DType::complex128); ++index) {
-    const auto type = static_cast<DType>(index);
-    if (itemsize(type) == view.itemsize && suits(code, type)) return type;
-  }
+  const auto fits = [&](DType type) {
+    return itemsize(type) == view.itemsize && suits(code, type);
+  };
+  if (const std::optional<DType> type = find_type(fits)) return *type;
   throw TypeError("asarray: no element type has the buffer format '" + std::string(format) + "'");
 }
 

@@ -61,6 +61,7 @@ void bind(nb::module_& module) {
   bind_files(module);
   bind_map(module);
   bind_memory(module, array);
+  bind_numpy_spellings(module, array);
   bind_random(module);
   bind_streams(module);
   bind_value(module);

@@ -48,11 +48,14 @@ void define_total(const Scopes& scopes, const char* name, Reduce reduce, ReduceI
 void define_spread(const Scopes& scopes, const char* name, Spread spread, const char* description) {
   scopes.define(
       name,
-      [spread](const AnyArray& x, const Axes& axes, double correction, bool keep) {
-        return spread(x, axes, KeepDims(keep), {correction});
+      [=](const AnyArray& x, const Axes& axes, double correction, bool keep,
+          std::optional<double> ddof) {
+        if (ddof && correction != 0)
+          throw ValueError(std::string(name) + ": ddof is another name for correction; give one");
+        return spread(x, axes, KeepDims(keep), {ddof.value_or(correction)});
       },
       "axis"_a = nb::none(), nb::kw_only(), "correction"_a = 0.0, "keepdims"_a = false,
-      description);
+      "ddof"_a = nb::none(), description);
 }
 
 template <class Accumulate>
@@ -83,7 +86,7 @@ void bind_plain(const Scopes& both) {
   define(both, "all", KILN_OVER_AXES(all), "Whether every element along the axes is nonzero.");
   define(both, "mean", KILN_OVER_AXES(mean), "The average along the axes. Integers give float64.");
   define_spread(both, "var", KILN_OVER_AXES(var),
-                "The variance along the axes. The correction is taken from the count.");
+                "The variance along the axes. The correction, or ddof, is taken from the count.");
   define_spread(both, "std", KILN_OVER_AXES(stddev), "The square root of `var`.");
 }
 

@@ -1,19 +1,20 @@
 // The class `DType`, and the functions about element types.
 #include <algorithm>
+#include <bit>
 
 #include "binding.hpp"
 
 namespace kiln::python {
 namespace {
 
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+
 struct TypeObject {
   DType type;
 };
 
 std::optional<DType> type_named(std::string_view wanted) {
-  for (int index = 0; index <= static_cast<int>(DType::complex128); ++index) {
-    if (name(static_cast<DType>(index)) == wanted) return static_cast<DType>(index);
-  }
+  if (const auto found = find_type([&](DType type) { return name(type) == wanted; })) return found;
   if (wanted == "int") return DType::int64;
   if (wanted == "float") return DType::float64;
   if (wanted == "complex") return DType::complex128;
@@ -120,13 +121,32 @@ nb::object to_python(DType type) {
   return nb::borrow((*objects)[index]);
 }
 
+std::string code_of(DType type) {
+  if (type == DType::bfloat16 || is_record(type)) return {};
+  const std::string start{itemsize(type) == 1 ? '|' : native_order, name(type).front()};
+  return start + std::to_string(itemsize(type));
+}
+
+std::optional<DType> type_with_code(std::string_view code) {
+  const bool has_order = code.find_first_of("<>=|") == 0;
+  const char order = has_order ? code.front() : '=';
+  code.remove_prefix(has_order ? 1 : 0);
+  return find_type([&](DType type) {
+    const std::string own = code_of(type);
+    const bool is_native = order == native_order || order == '=' || itemsize(type) == 1;
+    return is_native && !own.empty() && code == std::string_view(own).substr(1);
+  });
+}
+
 std::optional<DType> dtype_in(nb::handle object) noexcept {
   if (const auto* own = instance_in<TypeObject>(object)) return own->type;
   const nb::object text = nb::isinstance<nb::str>(object)
                               ? nb::borrow(object)
                               : nb::getattr(object, object.is_type() ? "__name__" : "name", {});
   std::string_view spelling;
-  return text.is_valid() && nb::try_cast(text, spelling) ? type_named(spelling) : std::nullopt;
+  if (!text.is_valid() || !nb::try_cast(text, spelling)) return std::nullopt;
+  const std::optional<DType> named = type_named(spelling);
+  return named || !text.is(object) ? named : type_with_code(spelling);
 }
 
 void bind_types(nb::module_& module) {
