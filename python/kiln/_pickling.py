@@ -1,7 +1,9 @@
 """Pickles and copies arrays.
 
 A pickle names `kiln._pickling.restore_array`, and every later release must be able to read it.
-So that name stays, and a change to the arguments takes a new format number.
+So that name stays, and a change to the arguments takes a new format number. Other objects are
+pickled as calls of their classes, so those too keep their names in `kiln._core` and
+`kiln._results`, and their constructors' arguments.
 """
 
 import warnings

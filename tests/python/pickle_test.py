@@ -46,6 +46,17 @@ def test_the_first_format_is_still_read():
     assert_same(pickle.loads(pickled()), np.array([[1, -2]], "int16"))
 
 
+def test_the_first_pickles_of_other_objects_are_still_read():
+    assert pickle.loads(b"ckiln._core\nDType\n(Vint16\ntR.") is kiln.int16
+    assert pickle.loads(b"ckiln._core\nDevice\n(Vcpu\ntR.") == kiln.device("cpu")
+    assert pickle.loads(b"ckiln._core.linear\ninv\n.") is kiln.linalg.inv
+    assert pickle.loads(b"ckiln._core.fourier\nfft\n.") is kiln.fft.fft
+    rng = pickle.loads(b"ckiln._core\nRng\n(I7\nI2\ntR.")
+    assert (rng.seed, rng.draws) == (7, 2)
+    assert isinstance(pickle.loads(b"ckiln._core\nShapeError\n(Vwhy\ntR."), kiln.ShapeError)
+    assert pickle.loads(b"ckiln._results\nTopKResult\n(I1\nI2\ntR.").indices == 2
+
+
 def test_an_array_of_an_absent_device_goes_to_the_cpu():
     with pytest.warns(RuntimeWarning, match="cuda:99"):
         assert pickle.loads(pickled(device="cuda:99")).tolist() == [[1, -2]]
