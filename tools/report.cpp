@@ -64,7 +64,8 @@ void print_system() {
   if (utsname system{}; uname(&system) == 0) {
     fmt::print("{} {} on {}\n", system.sysname, system.release, system.machine);
   }
-  for (const char* name : {"KILN_DEVICE", "KILN_MEMORY", "KILN_THREADS", "CUDA_VISIBLE_DEVICES"}) {
+  for (const char* name : {"KILN_DEVICE", "KILN_MEMORY", "KILN_THREADS", "KILN_CHECKED",
+                           "KILN_DISABLE_LIBRARIES", "CUDA_VISIBLE_DEVICES"}) {
     if (const char* value = std::getenv(name)) fmt::print("{}={}\n", name, value);
   }
 }
