@@ -1,5 +1,4 @@
 // Version 3 of `__cuda_array_interface__`, both ways.
-
 #include "binding.hpp"
 #include "foreign.hpp"
 #include "ownership.hpp"
