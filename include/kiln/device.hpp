@@ -132,6 +132,16 @@ struct BackendStatus {
 /// Loads every backend, and reports on each.
 KILN_API std::vector<BackendStatus> backends();
 
+/// Whether compiled kernels are kept on disk for later processes.
+struct KernelCacheStatus {
+  bool available = false;
+  /// For people to read: the cache's folder, or else why it is off.
+  std::string detail;
+};
+
+/// Creates the cache's folder if need be.
+KILN_API KernelCacheStatus kernel_cache();
+
 /// The device with this id; throws `DeviceError`, saying why, if there is none.
 KILN_API Device device(std::string_view id);
 

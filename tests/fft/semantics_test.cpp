@@ -11,7 +11,6 @@
 
 #include "fft/reference.hpp"
 #include "kiln/kiln.hpp"
-#include "kiln/wrap.hpp"
 
 namespace kiln::test {
 namespace {
