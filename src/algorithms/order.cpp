@@ -1,6 +1,8 @@
 // Maps each real type's bits to keys.
 #include "algorithms/order.hpp"
 
+#include "core/record.hpp"
+
 namespace kiln::algorithms {
 namespace {
 
@@ -19,8 +21,8 @@ std::uint64_t infinity_bits(DType type) {
 }  // namespace
 
 Order::Order(DType type, bool descending)
-    : flip{unsigned_type(type)},
-      infinity{unsigned_type(type), {infinity_bits(type)}},
+    : flip{word_type(itemsize(type))},
+      infinity{flip.type, {infinity_bits(type)}},
       is_floating(kiln::is_floating(type)) {
   const std::uint64_t sign = sign_bit(type);
   if (descending) flip.words[0] = is_floating ? sign : sign | (sign - 1);

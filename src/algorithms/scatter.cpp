@@ -8,7 +8,6 @@
 
 #include "algorithms/vocabulary.hpp"
 #include "core/arithmetic.hpp"
-#include "trace/kernel.hpp"
 
 namespace kiln::algorithms {
 namespace {
@@ -124,16 +123,15 @@ void scatter(Scatter how, const Handle& target, const Handle& rows, const Handle
     const Handle winners = graph::allocate(DType::int32, {places}, device);
     for (const bool is_clearing : {true, false}) {
       if (form.has_election)
-        trace::launch<elect>("scatter", items(count), out(winners), in(rows), is_clearing);
+        launch<elect>("scatter", items(count), out(winners), in(rows), is_clearing);
     }
-    trace::launch<scatter_elements>("scatter", items(count * width), out(target), in(rows),
-                                    in(values), in(winners), form);
+    launch<scatter_elements>("scatter", items(count * width), out(target), in(rows), in(values),
+                             in(winners), form);
   } else if (is_cpu && width < least_vector_width) {
-    trace::launch<scatter_serially>("scatter", {.groups = 1, .group_size = 1}, out(target),
-                                    in(rows), in(values), form);
+    launch<scatter_serially>("scatter", {.groups = 1, .group_size = 1}, out(target), in(rows),
+                             in(values), form);
   } else {
-    trace::launch<scatter_columns>("scatter", items(width), out(target), in(rows), in(values),
-                                   form);
+    launch<scatter_columns>("scatter", items(width), out(target), in(rows), in(values), form);
   }
 }
 
@@ -142,7 +140,7 @@ void scatter_masked(const Handle& target, const Handle& mask, const Handle& valu
   const bool is_uniform = size_of(values) == 1;
   // A mask that is broadcast would take divisions for each element.
   const Handle flat = dense(mask, {size_of(target)});
-  trace::launch<store_picked>("scatter", items, out(target), in(flat), in(values), is_uniform);
+  launch<store_picked>("scatter", items, out(target), in(flat), in(values), is_uniform);
 }
 
 }  // namespace kiln::algorithms

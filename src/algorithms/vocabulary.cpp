@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "core/record.hpp"
+
 namespace kiln::algorithms {
 
 Handle dense(Handle array, const Shape& shape) {
@@ -13,19 +15,10 @@ Handle dense(Handle array, const Shape& shape) {
   return graph::view(std::move(array), std::move(layout));
 }
 
-DType unsigned_type(DType type) {
-  switch (itemsize(type)) {
-    case 1: return DType::uint8;
-    case 2: return DType::uint16;
-    case 4: return DType::uint32;
-    default: return DType::uint64;
-  }
-}
-
 Handle bits_of(Handle array) {
   Layout layout = graph::layout_of(array);
   if (is_complex(layout.type) || is_record(layout.type)) return array;
-  layout.type = unsigned_type(layout.type);
+  layout.type = word_type(itemsize(layout.type));
   return graph::view(std::move(array), std::move(layout));
 }
 

@@ -30,9 +30,6 @@ inline const codegen::Target& target_of(const Handle& array) {
 /// The elements in row-major order, in a shape of the same size. It copies if they are not dense.
 Handle dense(Handle array, const Shape& shape);
 
-/// The unsigned integer as wide as a real type.
-DType unsigned_type(DType type);
-
 /// A view of real numbers as the unsigned integers with their bits, so that types of one size share
 /// their kernels. Other types stay as they are.
 Handle bits_of(Handle array);

@@ -6,7 +6,7 @@
 
 #include "graph/evaluation.hpp"
 #include "graph/pressure.hpp"
-#include "graph/write.hpp"
+#include "graph/readers.hpp"
 
 namespace kiln::graph {
 namespace {
@@ -70,12 +70,6 @@ runtime::BufferArgument start_of(const Node& storage) {
   return {storage.buffer.get(), storage.origin};
 }
 
-bool shows_whole_storage(const Handle& array) {
-  if (array.view() == nullptr) return true;
-  const Layout& layout = array.view()->layout;
-  return element_count(layout.shape) * itemsize(layout.type) == array.node()->bytes();
-}
-
 }  // namespace
 
 void access(std::span<const Use> uses, const Work& work) {
@@ -100,7 +94,7 @@ void access(std::span<const Use> uses, const Work& work) {
 
 void overwrite(const Handle& destination, const Handle* source, const Transfer& transfer) {
   Node& storage = *destination.node();
-  const bool replaces = shows_whole_storage(destination);
+  const bool replaces = bytes_of(destination) == storage.bytes();
   const std::array<Use, 2> both{{{&destination, true}, {source}}};
   const std::span uses(both.data(), source != nullptr ? 2 : 1);
 

@@ -13,12 +13,6 @@ namespace {
 using schedule::Kind;
 using schedule::NodeHeader;
 
-/// Host memory is slow for the device, so it gives way; unified memory serves both sides.
-std::optional<Memory> prevailing(std::optional<Memory> a, std::optional<Memory> b) {
-  if (!a || !b) return a ? a : b;
-  return *a == Memory::host || *b == Memory::unified ? b : a;
-}
-
 void check_operand(const NodeHeader& header, const Handle& operand) {
   const bool is_elementwise = header.kind == Kind::elementwise;
   const bool converts = is_elementwise && header.op == ir::Op::convert;
@@ -29,7 +23,7 @@ void check_operand(const NodeHeader& header, const Handle& operand) {
 }
 
 Handle add_lazy(NodeHeader header, const Shape& shape, Place place, std::span<Operand> operands,
-                std::uint32_t folded_axes = 0, std::unique_ptr<Application> call = nullptr) {
+                std::uint32_t axes = 0, std::unique_ptr<Application> call = nullptr) {
   // Functions check their results by name. This also covers the steps that lead to those.
   check_shape("array", shape, header.type);
   bool has_foreign = false;
@@ -46,7 +40,7 @@ Handle add_lazy(NodeHeader header, const Shape& shape, Place place, std::span<Op
   Handle result(new Node(header, shape, place), nullptr);
   Node& node = *result.node();
   node.call = std::move(call);
-  node.folded_axes = folded_axes;
+  node.axes = axes;
 
   Lock lock = lock_graph();
   for (std::size_t i = 0; i < operands.size(); ++i) {

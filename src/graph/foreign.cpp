@@ -3,7 +3,7 @@
 
 #include "graph/aliases.hpp"
 #include "graph/layout_pair.hpp"
-#include "graph/write.hpp"
+#include "graph/readers.hpp"
 
 namespace kiln::graph {
 namespace {

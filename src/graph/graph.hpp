@@ -32,6 +32,13 @@ struct Operand {
   Constant constant;
 };
 
+/// The kind of a result of both. Host memory is slow for the device, so it gives way; unified
+/// memory serves both sides.
+inline std::optional<Memory> prevailing(std::optional<Memory> a, std::optional<Memory> b) {
+  if (!a || !b) return a ? a : b;
+  return *a == Memory::host || *b == Memory::unified ? b : a;
+}
+
 /// Where a new storage lives.
 struct Place {
   Place(runtime::Device& on, std::optional<Memory> kind = {}, Access mode = Access::read_write)
@@ -44,7 +51,7 @@ struct Place {
   /// If absent, the storage is in device memory, and has no say in the kinds of its results.
   std::optional<Memory> memory;
   Access access;
-  /// Whether operands' kinds count too: unified prevails over device, and that over host.
+  /// Whether operands' kinds count too, as `prevailing` says.
   bool follows_operands;
 };
 
@@ -54,6 +61,8 @@ Place place_of(const Handle& array);
 DType type_of(const Handle& array);
 const Shape& shape_of(const Handle& array);
 Layout layout_of(const Handle& array);
+/// Of the elements that it shows, were they dense.
+std::int64_t bytes_of(const Handle& array);
 runtime::Device& device_of(const Handle& array);
 Memory memory_of(const Handle& array);
 /// Whether kernels may not write the elements: by the storage's access, or as a broadcast view's.

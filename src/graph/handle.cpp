@@ -56,6 +56,10 @@ Layout layout_of(const Handle& array) {
   return row_major_layout(array.node()->header.type, array.node()->shape);
 }
 
+std::int64_t bytes_of(const Handle& array) {
+  return element_count(shape_of(array)) * itemsize(type_of(array));
+}
+
 runtime::Device& device_of(const Handle& array) { return *array.node()->device; }
 
 Place place_of(const Handle& array) {

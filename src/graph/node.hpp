@@ -99,7 +99,7 @@ struct Node {
   std::exception_ptr failure;
   std::array<Edge, 3> edges;
   std::unique_ptr<Application> call;
-  std::uint32_t folded_axes = 0;
+  std::uint32_t axes = 0;  ///< As bits: those that a reduction folds, or a join or a roll moves.
   // The most nodes, and the most reductions, on a lazy path that ends here. Evaluating what lies
   // below leaves them too high.
   int depth = 0;

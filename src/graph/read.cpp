@@ -3,6 +3,7 @@
 
 #include "graph/evaluation.hpp"
 #include "graph/graph.hpp"
+#include "graph/readers.hpp"
 #include "graph/write.hpp"
 
 namespace kiln::graph {
@@ -29,7 +30,7 @@ void synchronize(const Handle& array) {
 
 void download(const Handle& array, void* destination) {
   Node& storage = *array.node();
-  const std::int64_t bytes = element_count(shape_of(array)) * itemsize(type_of(array));
+  const std::int64_t bytes = bytes_of(array);
   if (bytes == 0) return;
   const View* view = array.view();
   if (view != nullptr &&

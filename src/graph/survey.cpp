@@ -7,14 +7,13 @@
 #include "graph/graph.hpp"
 
 namespace kiln::graph {
+namespace {
 
 using schedule::Kind;
 using schedule::NodeHeader;
 
 /// Nodes, beyond which no more roots are taken in. It is more than one kernel holds.
 constexpr std::size_t batch_size = 512;
-
-namespace {
 
 /// The largest power of two, up to 64, that divides an address in the node's buffer.
 int alignment_at(const Node& node, std::int64_t offset) {
@@ -163,7 +162,7 @@ void Survey::describe(const Entry& entry) {
   header.flags = entry.flags;
   if (is_held(node, consumed()) || node.reader_count > entry.readers)
     header.flags |= NodeHeader::needed;
-  description_.add_node(header, node.shape, node.folded_axes);
+  description_.add_node(header, node.shape, node.axes);
   if (node.call) description_.add_function(node.call->function);
   for (std::size_t i = 0; i < header.operand_count; ++i) {
     const Edge& edge = node.operands()[i];

@@ -7,6 +7,7 @@
 #include "graph/access.hpp"
 #include "graph/aliases.hpp"
 #include "graph/layout_pair.hpp"
+#include "graph/readers.hpp"
 #include "graph/write.hpp"
 #include "runtime/transfer.hpp"
 

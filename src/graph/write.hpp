@@ -1,31 +1,9 @@
-// Makes way for a write.
+// Writes and copies for kiln's own use, to which access modes do not apply.
 #pragma once
 
-#include "graph/node.hpp"
+#include "graph/graph.hpp"
 
 namespace kiln::graph {
-
-/// True if no array still depends on the storage, apart from one handle to `consumed`. Otherwise it
-/// deals with some that do, giving up the lock meanwhile.
-bool try_clear_own_readers(Lock& lock, Node& storage, const Node* consumed = nullptr);
-
-/// The same, and then `try_finish_aliases`.
-bool try_clear_readers(Lock& lock, Node& storage, const Node* consumed = nullptr);
-
-/// True if nothing reads the storage and no evaluation uses it. Otherwise it computes some readers,
-/// or waits, giving up the lock meanwhile.
-bool try_finish_readers(Lock& lock, Node& storage);
-
-/// The same for the others that share an address with it.
-bool try_finish_aliases(Lock& lock, const Node& storage);
-
-/// Computes the aliases' readers, and waits for every use of them and of the storage. Gives up the
-/// lock.
-void synchronize_aliases(Lock& lock, const Node& storage);
-
-/// Streams order the aliases on one device. If another device has any, this computes their readers
-/// and waits for both devices, giving up the lock. It goes before and after each write.
-void await_other_devices(Lock& lock, const Node& storage);
 
 /// As `write`, whatever the access modes.
 void write_unchecked(const Handle& destination, Handle source);

@@ -36,9 +36,7 @@ Strides ArrayBase::strides() const { return graph::layout_of(checked("strides", 
 
 Device ArrayBase::device() const { return Device(graph::device_of(checked("device", handle_))); }
 
-std::int64_t ArrayBase::nbytes() const {
-  return element_count(graph::shape_of(checked("nbytes", handle_))) * itemsize(dtype());
-}
+std::int64_t ArrayBase::nbytes() const { return graph::bytes_of(checked("nbytes", handle_)); }
 
 bool ArrayBase::is_ready() const { return graph::is_ready(checked("is_ready", handle_)); }
 

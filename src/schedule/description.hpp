@@ -66,7 +66,8 @@ class Description {
   std::span<const FunctionPtr> functions() const { return functions_; }
   std::span<const std::int64_t> words() const { return words_; }
 
-  /// Starts a node; a call for each operand follows. `axes` marks those that a reduction folds.
+  /// Starts a node; a call for each operand follows. `axes` marks those that a reduction folds, or
+  /// a join or a roll moves.
   void add_node(NodeHeader header, const Shape& shape, std::uint32_t axes = 0) {
     words_.push_back(__builtin_bit_cast(std::int64_t, header));
     words_.push_back(static_cast<std::int64_t>(shape.size() << 32U | axes));

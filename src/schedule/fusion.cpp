@@ -3,78 +3,19 @@
 #include "schedule/fusion.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <functional>
-#include <numeric>
 
+#include "schedule/anchoring.hpp"
 #include "schedule/sort.hpp"
 #include "schedule/tables.hpp"
 
 namespace kiln::schedule {
 namespace {
 
-/// Up to this many elements, another launch costs more than idle cores do.
-constexpr double small_work = 1 << 16;
-/// A reduction this long can be split among groups.
-constexpr double many_runs = 4096;
-/// Neighbouring columns share vectors and cache lines, so it takes this many to make one task.
-constexpr int columns_per_task = 64;
-/// The most passes that a kernel makes over its rows.
-constexpr int max_passes = 4;
-/// A buffer, its offset and a stride.
-constexpr int access_bytes = 24;
-
 /// An instance in a kernel.
 struct Use {
   int kernel = 0;
   int instance = 0;
 };
-
-int code_size_of(const Node& node) {
-  constexpr int loop_size = 8;
-  // However long a function is, it leaves room for some neighbours.
-  constexpr int max_function_size = 200;
-  const int size = node.kind == Kind::reduce ? loop_size : 1;
-  if (node.function != nullptr) return size + std::min(node.function->code_size, max_function_size);
-  if (node.kind != Kind::elementwise) return size;
-  if (is_record(node.type)) return static_cast<int>(leaves_of(node.type).size());
-  return (is_complex(node.operands[0].type) ? 4 : 1) * schedule::code_size_of(node.op);
-}
-
-int constant_bytes_of(const Node& node) {
-  int bytes = 0;
-  for (const Edge& edge : node.operands) {
-    if (edge.is_constant()) bytes += std::max(itemsize(edge.type), 8);
-  }
-  return bytes;
-}
-
-std::vector<std::int64_t> folded_extents(const Node& reduction) {
-  std::vector<std::int64_t> extents;
-  for (const Dimension dimension : reduction.operands[0].folded) {
-    extents.push_back(dimension.extent);
-  }
-  return extents;
-}
-
-double folded_size(const Node& node) {
-  if (node.kind != Kind::reduce) return 1;
-  const std::vector<std::int64_t> extents = folded_extents(node);
-  return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
-}
-
-/// Whether a reduction's terms lie further apart than its results' do.
-bool folds_columns(const Node& node) {
-  if (node.kind != Kind::reduce) return false;
-  const auto shortest_stride = [](const Dimensions& dimensions) {
-    std::int64_t shortest = INT64_MAX;
-    for (const Dimension dimension : dimensions) {
-      if (dimension.stride != 0) shortest = std::min(shortest, std::abs(dimension.stride));
-    }
-    return shortest;
-  };
-  return shortest_stride(node.operands[0].outer) < shortest_stride(node.operands[0].folded);
-}
 
 /// Each node after its readers. Smaller results come first, each with all that only it needs, so
 /// that a map finds the loop of a reduction over the same elements, and can join it.
@@ -165,7 +106,7 @@ class Fuser {
     const auto is_alike = [&](const Node& part) { return part.extents == node.parts[0].extents; };
     return has_closed_part(node) || std::ranges::all_of(node.parts, is_alike) ||
            static_cast<double>(node.size) > small_work * static_cast<double>(node.parts.size()) ||
-           !has_room(Draft({}, 0), node, 1);
+           !has_room(Draft({}, 0), node, 1, limits_);
   }
 
   bool can_compute(int node, const std::vector<Use>& uses) {
@@ -205,7 +146,7 @@ class Fuser {
     Draft& kernel = kernels_[use.kernel];
     const Node& node = graph_[instance(use).node];
     const auto copies = static_cast<int>(std::ranges::count(uses, use.kernel, &Use::kernel));
-    if (!has_room(kernel, node, copies)) return false;
+    if (!has_room(kernel, node, copies, limits_)) return false;
     if (instance(use).is_table()) return can_compute_table(instance(use), graph_);
     for (const Edge& edge : node.operands) {
       if (!edge.is_constant() && !kernel.follow(use.instance, edge)) return false;
@@ -213,50 +154,8 @@ class Fuser {
     return node.kind != Kind::reduce || can_anchor(kernel, instance(use));
   }
 
-  bool has_room(const Draft& kernel, const Node& node, int copies) const {
-    const auto arrays =
-        static_cast<int>(std::ranges::count(node.operands, false, &Edge::is_constant));
-    if (arrays == 0 && node.kind != Kind::call)
-      return true;  // Computing it takes no more than loading it.
-    const int arguments = constant_bytes_of(node) + copies * arrays * access_bytes;
-    return kernel.code_size + copies * code_size_of(node) <= limits_.code_size &&
-           kernel.argument_bytes + arguments <= limits_.argument_bytes;
-  }
-
-  /// Whether a loop can end just where the instance's index is complete, so that it is computed
-  /// once for each of its elements, without starving the kernel of parallel work.
   bool can_anchor(const Draft& kernel, const Instance& subject) const {
-    const std::size_t depth = kernel.depth_of(subject);
-    const double rows = kernel.runs(subject.loop, depth);
-    if (subject.index.terms.size() != depth &&
-        !costs_.is_too_large_to_store(subject.node,
-                                      rows / static_cast<double>(graph_[subject.node].size))) {
-      return false;
-    }
-    const std::optional<int> home = kernel.loop_ending_at(subject.loop, depth);
-    if (!home && depth >= kernel.loops[kernel.root].axes.size()) return false;
-
-    const bool is_a_pass = home != subject.loop;
-    if (is_a_pass && subject.stage > max_passes) return false;
-    const double length = folded_size(graph_[subject.node]);
-    if (std::max(kernel.most_runs(), rows * length) <= small_work) return true;
-    if (home && home != kernel.root) {
-      // Only the loops around it run in parallel. If they are short, so is its result: store that.
-      return rows >= length &&
-             (rows >= many_runs || kernel.runs(kernel.root) >= limits_.parallel_rows);
-    }
-    const int rows_per_task = folds_columns(graph_[subject.node]) ? columns_per_task : 1;
-    return rows >= limits_.parallel_rows * rows_per_task || (!is_a_pass && !kernel.has_passes);
-  }
-
-  /// The loop that `can_anchor` promised.
-  static int anchor(Draft& kernel, const Instance& subject) {
-    const std::size_t depth = kernel.depth_of(subject);
-    std::optional<int> home = kernel.loop_ending_at(subject.loop, depth);
-    kernel.has_passes = kernel.has_passes || home != subject.loop;
-    if (home) return *home;
-    kernel.split_root(depth);
-    return kernel.root;
+    return schedule::can_anchor(kernel, subject, graph_, costs_, limits_.parallel_rows);
   }
 
   /// Stores the node from the kernel that needs it first, if that computes all of it anyway.
@@ -318,10 +217,7 @@ class Fuser {
       const Draft& kernel = kernels_[number];
       if (kernel.level < level || (best && kernel.level >= kernels_[best->first].level)) continue;
       // A kernel that is nearly full would take the node, but not its operands.
-      if (2 * kernel.code_size > limits_.code_size ||
-          2 * kernel.argument_bytes > limits_.argument_bytes) {
-        continue;
-      }
+      if (is_over_half_full(kernel, limits_)) continue;
       for (int loop = 0; loop < std::ssize(kernel.loops); ++loop) {
         if (kernel.loops[loop].is_row_major &&
             kernel.extents_of(kernel.path(loop)) == node_of(subject, graph_).extents &&
@@ -346,10 +242,7 @@ class Fuser {
     const Node& node = node_of(instance(use), graph_);
     instance(use).is_computed = true;
     instance(use).operands.assign(node.operands.size(), -1);
-    kernel.code_size += code_size_of(node) * std::max(instance(use).table_reads, 1);
-    kernel.argument_bytes +=
-        constant_bytes_of(node) - (instance(use).stored_in < 0 ? access_bytes : 0);
-
+    take_room(kernel, instance(use), node);
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
       const Edge& edge = node.operands[i];
       if (edge.is_constant()) continue;
@@ -360,40 +253,10 @@ class Fuser {
         operand.index = kernel.follow(use.instance, edge).value();
         if (edge.is_table()) count_reads(node, i, graph_, operand);
       }
-      if (node.kind == Kind::reduce) enter_reduction(use, operand);
+      if (node.kind == Kind::reduce) enter_reduction(kernel, instance(use), node, operand);
       const int added = add_use(use.kernel, std::move(operand)).instance;
       instance(use).operands.at(i) = added;
     }
-  }
-
-  /// Finds the reduction a loop, shared with its siblings if it has any, and moves `term` into it.
-  void enter_reduction(Use use, Instance& term) {
-    Draft& kernel = kernels_[use.kernel];
-    Instance& reduction = instance(use);
-    const Node& node = graph_[reduction.node];
-    const Edge& edge = node.operands[0];
-    const int parent = anchor(kernel, reduction);
-    const std::vector<std::int64_t> extents = folded_extents(node);
-
-    const auto sibling = std::ranges::find_if(kernel.loops, [&](const Loop& loop) {
-      return loop.is_reduction && loop.parent == parent && loop.stage >= reduction.stage &&
-             kernel.extents_of(loop.axes) == extents;
-    });
-    term.loop = static_cast<int>(sibling - kernel.loops.begin());
-    if (sibling == kernel.loops.end()) {
-      kernel.add_loop({.parent = parent,
-                       .is_reduction = true,
-                       .is_row_major = edge.folds_rows && kernel.loops[parent].is_row_major,
-                       .stage = reduction.stage},
-                      extents);
-    }
-    const Loop& loop = kernel.loops[term.loop];
-    term.stage = loop.stage + 1;
-    for (std::size_t i = 0; i < loop.axes.size(); ++i) {
-      term.index.set_stride(loop.axes[i], edge.folded[i].stride);
-    }
-    reduction.folded_in = term.loop;
-    reduction.position = row_major_index(loop.axes, kernel.extents);
   }
 
   Use add_use(int number, Instance wanted) {

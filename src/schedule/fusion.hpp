@@ -5,17 +5,9 @@
 
 #include "schedule/cost_model.hpp"
 #include "schedule/draft.hpp"
+#include "schedule/room.hpp"
 
 namespace kiln::schedule {
-
-struct FusionLimits {
-  int code_size = 0;       ///< Per kernel, in instructions, roughly.
-  int argument_bytes = 0;  ///< Per kernel, as estimated while fusing.
-  /// A kernel that works row by row needs this many to keep the device busy.
-  int parallel_rows = 0;
-  /// Compute a write's source into memory of its own, and only then write.
-  bool stages_write = false;
-};
 
 struct Fusion {
   struct Outcome {

@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
 #include "core/format.hpp"
 #include "core/gate.hpp"
-#include "core/lru_cache.hpp"
 #include "core/record.hpp"
+#include "schedule/shared_cache.hpp"
 #include "trace/lowering.hpp"
 
 namespace kiln::trace {
@@ -37,47 +36,19 @@ struct Entry {
 
 using EntryPtr = std::shared_ptr<const Entry>;
 
-class Cache {
- public:
-  /// Never destroyed: static arrays may be made while the process ends.
-  static Cache& instance() {
-    return gate::made_once([] { return new Cache; });
-  }
-
-  EntryPtr find(const runtime::Digest& key) {
-    const std::lock_guard lock(mutex_);
-    const EntryPtr* found = entries_.find(key);
-    return found != nullptr ? *found : nullptr;
-  }
-
-  void replace(const runtime::Digest& key, const EntryPtr& entry) {
-    const std::lock_guard lock(mutex_);
-    entries_.insert(key, entry);
-    *entries_.find(key) = entry;
-  }
-
- private:
-  struct Hash {
-    std::size_t operator()(const runtime::Digest& digest) const { return digest.low; }
-  };
-
-  gate::Mutex mutex_;
-  LruCache<runtime::Digest, EntryPtr, Hash> entries_{cache_capacity};
-};
-
-template <class T>
-std::string_view bytes_of(const std::vector<T>& list) {
-  return {reinterpret_cast<const char*>(list.data()), list.size() * sizeof(T)};
+/// Never destroyed: static arrays may be made while the process ends.
+schedule::SharedCache<Entry>& cache() {
+  return gate::made_once([] { return new schedule::SharedCache<Entry>(cache_capacity); });
 }
 
-runtime::Digest key_of(const Tape& tape, bool fixes_constants) {
+schedule::CacheKey key_of(const Tape& tape, bool fixes_constants) {
   std::vector<std::uint64_t> words{fixes_constants, tape.buffers.size()};
   for (const schedule::FunctionPtr& function : tape.functions)
     words.insert(words.end(), {function->digest.high, function->digest.low});
   if (fixes_constants) {
     for (const Constant& constant : tape.constants) words.push_back(constant.words[0]);
   }
-  return runtime::digest_of({bytes_of(tape.statements()), bytes_of(words)});
+  return {runtime::digest_of({schedule::bytes_of(tape.statements()), schedule::bytes_of(words)})};
 }
 
 /// A float is an argument at no cost. An integer is not: as a divisor, a stride or a count it is
@@ -104,8 +75,8 @@ bool serves(const Entry& entry, const Tape& tape) {
 }
 
 EntryPtr find_function(const Tape& tape, bool fixes_constants) {
-  const runtime::Digest key = key_of(tape, fixes_constants);
-  EntryPtr earlier = Cache::instance().find(key);
+  const schedule::CacheKey key = key_of(tape, fixes_constants);
+  EntryPtr earlier = cache().find(key);
   if (earlier && serves(*earlier, tape)) return earlier;
   std::vector<bool> is_open =
       fixes_constants ? std::vector<bool>(tape.constants.size()) : choose_open(tape, earlier.get());
@@ -113,7 +84,7 @@ EntryPtr find_function(const Tape& tape, bool fixes_constants) {
   auto entry = std::make_shared<const Entry>(
       Entry{schedule::make_function(std::move(lowered.kernel)), std::move(lowered.bindings),
             tape.constants, std::move(is_open)});
-  Cache::instance().replace(key, entry);
+  cache().insert(key, entry);
   return entry;
 }
 

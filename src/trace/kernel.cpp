@@ -3,14 +3,13 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <mutex>
 #include <vector>
 
 #include "codegen/emit.hpp"
 #include "core/format.hpp"
 #include "core/gate.hpp"
-#include "core/lru_cache.hpp"
 #include "schedule/plan_cache.hpp"
+#include "schedule/shared_cache.hpp"
 #include "trace/lowering.hpp"
 
 namespace kiln::trace {
@@ -194,40 +193,16 @@ void run(std::string_view name, const Variant& variant, const Grid& grid,
   fail_out_of_range(name, report[1], array);
 }
 
-template <class Word>
-std::string_view bytes_of(std::span<const Word> words) {
-  return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-}
-
-runtime::Digest key_of(const Grid& grid, const Arguments& arguments) {
-  std::array<std::int64_t, 2 + grid_axis_limit> facts{
-      reinterpret_cast<std::intptr_t>(&arguments.device()), grid.is_checked};
-  std::ranges::copy(grid.group_size, facts.begin() + 2);
-  return runtime::digest_of({bytes_of<std::int64_t>(facts), bytes_of(arguments.key())});
+schedule::CacheKey key_of(const Grid& grid, const Arguments& arguments) {
+  return {runtime::digest_of(
+              {schedule::bytes_of(grid.group_size), schedule::bytes_of(arguments.key())}),
+          &arguments.device(), grid.is_checked ? 1 : 0};
 }
 
 }  // namespace
 
 struct Kernel::Variants {
-  struct Hash {
-    std::size_t operator()(const runtime::Digest& digest) const { return digest.low; }
-  };
-
-  /// Traces without the lock, since a body may launch kernels. Two threads may then both trace.
-  template <class Make>
-  std::shared_ptr<const Variant> find(const runtime::Digest& key, const Make& make) {
-    std::unique_lock lock(mutex);
-    if (const auto* known = entries.find(key)) return *known;
-    lock.unlock();
-    auto made = std::make_shared<const Variant>(make());
-    lock.lock();
-    const auto evicted = entries.insert(key, made);
-    lock.unlock();
-    return made;
-  }
-
-  gate::Mutex mutex;
-  LruCache<runtime::Digest, std::shared_ptr<const Variant>, Hash> entries{variant_capacity};
+  schedule::SharedCache<Variant> cache{variant_capacity};
 };
 
 Kernel::Kernel(std::string name)
@@ -241,11 +216,14 @@ void Kernel::launch(const Launch& launch, std::span<const Argument> given, const
     runtime::Device& device = arguments.device();
     const Grid grid = checked_grid(name_, launch, device);
     if (grid.group_count == 0) return;
-    bool is_new = false;
-    const auto variant = variants_->find(key_of(grid, arguments), [&] {
-      is_new = true;
-      return make_variant(name_, grid, arguments, body);
-    });
+    const schedule::CacheKey key = key_of(grid, arguments);
+    std::shared_ptr<const Variant> variant = variants_->cache.find(key);
+    const bool is_new = !variant;
+    if (is_new) {
+      // No lock is held, since a body may launch kernels. Two threads may then both trace.
+      variant = std::make_shared<const Variant>(make_variant(name_, grid, arguments, body));
+      variants_->cache.insert(key, variant);
+    }
     if (variant->program) {
       if (!is_new) device.count_cache_hits(1);
       return run(name_, *variant, grid, arguments);

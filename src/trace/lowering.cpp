@@ -37,8 +37,8 @@ bool has(const Variables& variables, std::uint32_t variable) {
 
 class BlockLowering {
  public:
-  BlockLowering(const Tape& tape, const std::vector<bool>& is_variable)
-      : tape_(tape), statements_(tape.statements()), plain_(tape, is_variable) {}
+  BlockLowering(const Tape& tape, const std::vector<bool>& is_open)
+      : tape_(tape), statements_(tape.statements()), plain_(tape, is_open) {}
 
   Lowered run() && {
     const auto last = static_cast<std::uint32_t>(statements_.size() - 1);
@@ -273,8 +273,8 @@ class BlockLowering {
 
 }  // namespace
 
-Lowered lower(const Tape& tape, const std::vector<bool>& is_variable) {
-  return BlockLowering(tape, is_variable).run();
+Lowered lower(const Tape& tape, const std::vector<bool>& is_open) {
+  return BlockLowering(tape, is_open).run();
 }
 
 }  // namespace kiln::trace

@@ -21,8 +21,8 @@ struct Lowered {
   std::vector<Binding> bindings;
 };
 
-/// A function, or a mapped kernel if the tape has a grid. `is_variable` is empty, or says for each
+/// A function, or a mapped kernel if the tape has a grid. `is_open` is empty, or says for each
 /// constant whether it is left open.
-Lowered lower(const Tape& tape, const std::vector<bool>& is_variable = {});
+Lowered lower(const Tape& tape, const std::vector<bool>& is_open = {});
 
 }  // namespace kiln::trace

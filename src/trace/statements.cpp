@@ -14,9 +14,9 @@ using ir::Op;
 using ir::Term;
 using ir::Values;
 
-StatementLowering::StatementLowering(const Tape& tape, const std::vector<bool>& is_variable)
+StatementLowering::StatementLowering(const Tape& tape, const std::vector<bool>& is_open)
     : tape_(tape),
-      is_variable_(is_variable),
+      is_open_(is_open),
       builder_({.buffers = tape.buffers}),
       leaves_(tape.statements().size()) {}
 
@@ -39,7 +39,7 @@ Values& StatementLowering::leaves(std::uint32_t position) {
   if (statement.kind == Kind::input) {
     known = {bind(statement.type, {true, listed})};
   } else if (statement.kind == Kind::constant) {
-    known = {!is_variable_.empty() && is_variable_[listed]
+    known = {!is_open_.empty() && is_open_[listed]
                  ? bind(statement.type, {false, listed})
                  : builder_.constant_bits(statement.type, tape_.constants[listed].words[0])};
   }

@@ -12,7 +12,7 @@ namespace kiln::trace {
 /// Holds the leaves of each value, and of what each variable holds at the place being built.
 class StatementLowering {
  public:
-  StatementLowering(const Tape& tape, const std::vector<bool>& is_variable);
+  StatementLowering(const Tape& tape, const std::vector<bool>& is_open);
 
   void lower(std::uint32_t position);
 
@@ -42,7 +42,7 @@ class StatementLowering {
   DType type_of(std::uint32_t position) const { return tape_.statements()[position].type; }
 
   const Tape& tape_;
-  const std::vector<bool>& is_variable_;
+  const std::vector<bool>& is_open_;
   ir::Builder builder_;
   std::vector<ir::Values> leaves_;
   std::vector<Binding> bindings_;

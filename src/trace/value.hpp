@@ -45,8 +45,6 @@ class Value {
 
   /// As `astype`: integers wrap, floats saturate, and what is not zero is true.
   Value cast(DType to) const;
-  /// The same bytes as another type, of number or record.
-  Value bitcast(DType type) const { return part(type, 0); }
   /// The number or record that starts at this byte.
   Value part(DType part, int offset) const;
   /// A copy in which `part` starts at this byte.

@@ -121,8 +121,6 @@ Value View::extent(int axis) const {
   return Value(tape.geometry(view_).extents[axis < 0 ? axis + rank() : axis]);
 }
 
-bool View::is_dense() const { return Tape::current().geometry(view_).is_dense; }
-
 Location View::locate(Value position) const {
   const Geometry& geometry = Tape::current().geometry(view_);
   position = as_index(position);

@@ -46,8 +46,6 @@ class View {
   /// These are int64, and are not compiled in. Negative axes count from the last.
   Value size() const;
   Value extent(int axis) const;
-  /// Whether the elements are dense and in row-major order, as every variant knows.
-  bool is_dense() const;
 
   /// By position in row-major order. Unless the view is dense or 1-D, that takes divisions.
   Element operator[](Value position) const { return Element(locate(position)); }
@@ -92,9 +90,6 @@ inline Value atomic(ir::Atomic kind, const Element& element, Value operand) {
 }
 inline Value atomic_add(const Element& element, Value addend) {
   return atomic(ir::Atomic::add, element, addend);
-}
-inline Value compare_exchange(const Element& element, Value expected, Value desired) {
-  return compare_exchange(element.location(), expected, desired);
 }
 
 }  // namespace kiln::trace

@@ -80,16 +80,12 @@ Statuses run_on_device(library::LinearAlgebra& vendor, Factorisation task,
   return statuses;
 }
 
-std::int64_t bytes_of(const Handle& array) {
-  return element_count(graph::shape_of(array)) * itemsize(graph::type_of(array));
-}
-
 Statuses run_through_host(library::LinearAlgebra& vendor, Factorisation task,
                           const std::vector<Binding>& bindings) {
   std::vector<std::vector<std::byte>> copies;
   copies.reserve(bindings.size());
   for (const Binding& binding : bindings) {
-    std::byte* const copy = copies.emplace_back(bytes_of(*binding.array)).data();
+    std::byte* const copy = copies.emplace_back(graph::bytes_of(*binding.array)).data();
     if (binding.is_input) graph::download(*binding.array, copy);
     task.*binding.member = {copy};
   }
