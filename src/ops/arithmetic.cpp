@@ -1,7 +1,6 @@
 // Elementwise arithmetic, rounding, and the parts of complex numbers.
 #include <utility>
 
-#include "core/format.hpp"
 #include "kiln/operators.hpp"
 #include "ops/call.hpp"
 #include "ops/formulas.hpp"
@@ -17,11 +16,8 @@ Handle squared(const Call& call, const Operand& x) {
 }
 
 Handle scalar_power(const Call& call, const Operand& x, const Scalar& exponent) {
+  check_exponent(exponent, call.type());
   const double value = real_of(exponent);
-  if (is_integer(call.type()) && value < 0) {
-    fail<ValueError>("pow: {} cannot be raised to the negative power {}; use a floating-point type",
-                     call.type(), integer_of(exponent));
-  }
   if (exponent.imag == 0) {
     if (value == 2) return squared(call, x);
     if (value == 0.5) return call.apply(ir::Op::sqrt, x);

@@ -51,22 +51,15 @@ void Call::check_result() const {
 
 void Call::take_into(std::span<graph::Operand> taken,
                      std::span<const Operand* const> operands) const {
-  const auto type_at = [&](std::size_t index) {
-    return index == 0 && function_.rule.has_condition ? DType::bool_ : type();
-  };
-  // Temporaries go last: a scalar may yet be refused, and `std::move(x) * x` needs `x` twice.
-  for (std::size_t index = 0; index < operands.size(); ++index) {
+  take_in_order(operands, [&](std::size_t index) {
     const Operand& operand = *operands[index];
+    const DType wanted = index == 0 && function_.rule.has_condition ? DType::bool_ : type();
     if (operand.array() == nullptr) {
-      taken[index].constant = to_constant(name(), operand.scalar(), type_at(index));
-    } else if (operand.temporary() == nullptr) {
-      taken[index].array = converted(take(name(), operand), type_at(index));
+      taken[index].constant = to_constant(name(), operand.scalar(), wanted);
+    } else {
+      taken[index].array = converted(take(name(), operand), wanted);
     }
-  }
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    if (operands[index]->temporary() == nullptr) continue;
-    taken[index].array = converted(take(name(), *operands[index]), type_at(index));
-  }
+  });
 }
 
 AnyArray Call::to_array(graph::Operand& operand) const {

@@ -32,6 +32,11 @@ void check_support(std::string_view operation, DType type, const runtime::Device
                     type, is_complex(type) ? DType::complex64 : DType::float32);
 }
 
+void check_floating(std::string_view operation, DType type) {
+  if (!is_floating(type))
+    fail<TypeError>("{}: gives real floating-point numbers, not {}", operation, type);
+}
+
 void check_conversion(std::string_view operation, DType from, DType to) {
   if (detail::can_convert(from, to)) return;
   if (is_record(from) || is_record(to)) {
@@ -75,32 +80,6 @@ graph::Place place(std::string_view operation, const Shape& shape, DType type,
   }();
   device.check_supports(operation, kind);
   return {device, kind, placement.access.value_or(Access::read_write)};
-}
-
-Shape resolve_axes(std::string_view operation, const Axes& axes, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  Shape resolved;
-  if (axes.is_all()) {
-    for (std::int64_t axis = 0; axis < count; ++axis) resolved.push_back(axis);
-  }
-  for (const std::int64_t given : axes.list()) {
-    if (given < -count || given >= count) {
-      fail<IndexError>("{}: axis {} is out of range for an array of rank {}", operation, given,
-                       rank);
-    }
-    const std::int64_t axis = given < 0 ? given + count : given;
-    if (std::ranges::count(resolved, axis) != 0) {
-      fail<ValueError>("{}: axis {} is repeated in {}", operation, axis, axes.list());
-    }
-    resolved.push_back(axis);
-  }
-  return resolved;
-}
-
-std::uint32_t axis_mask(std::string_view operation, const Axes& axes, std::size_t rank) {
-  std::uint32_t mask = 0;
-  for (const std::int64_t axis : resolve_axes(operation, axes, rank)) mask |= 1U << axis;
-  return mask;
 }
 
 }  // namespace ops

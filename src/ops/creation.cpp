@@ -55,9 +55,8 @@ void append(std::vector<std::byte>& bytes, const detail::Scalar& number, DType t
 
 Handle constant(std::string_view operation, const Shape& shape, const detail::Scalar& value,
                 DType type, const Placement& placement, const Handle& model = {}) {
-  const graph::Place place = ops::place(operation, shape, type, placement, model);
-  if (is_record(type)) return ops::filled_record(operation, value, type, shape, place);
-  return ops::filled(ops::to_constant(operation, value, type), shape, place);
+  return ops::filled_with(operation, value, type, shape,
+                          ops::place(operation, shape, type, placement, model));
 }
 
 }  // namespace
@@ -140,7 +139,7 @@ Handle full_like(const char* operation, const Operand& model, const Scalar& valu
   Handle result =
       constant(operation, unlike.shape != nullptr ? *unlike.shape : graph::shape_of(array), value,
                unlike.type.value_or(graph::type_of(array)), placement, array);
-  ops::take(operation, model);
+  ops::release(model);
   return result;
 }
 
@@ -149,7 +148,7 @@ Handle empty_like(const Operand& model, const Placement& placement, const Unlike
   const Shape shape = unlike.shape != nullptr ? *unlike.shape : graph::shape_of(array);
   const DType type = unlike.type.value_or(graph::type_of(array));
   const graph::Place place = ops::place("empty_like", shape, type, placement, array);
-  ops::take("empty_like", model);
+  ops::release(model);
   return graph::allocate(type, shape, place);
 }
 

@@ -30,6 +30,10 @@ inline AnyArray finished(AnyArray array, DType type, const graph::Place& place) 
 /// float32 for 16-bit floats, so that a formula of several steps can round to them once.
 constexpr DType working_type(DType type) { return is_half(type) ? DType::float32 : type; }
 
+inline DType widest_float(const runtime::Device& device) {
+  return device.target().has_float64 ? DType::float64 : DType::float32;
+}
+
 /// The parts have one shape, and are both float32 or both float64.
 AnyArray make_complex(AnyArray real, AnyArray imag);
 

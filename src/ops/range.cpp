@@ -84,7 +84,7 @@ class Steps {
 
 AnyArray spaced(double start, double stop, std::int64_t count, Endpoint endpoint,
                 const graph::Place& place) {
-  const DType type = place.device->target().has_float64 ? DType::float64 : DType::float32;
+  const DType type = ops::widest_float(*place.device);
   const std::int64_t intervals = endpoint == Endpoint::included ? count - 1 : count;
   const double step = intervals > 0 ? (stop - start) / static_cast<double>(intervals) : 0;
   const AnyArray positions(graph::iota(count, place.unrestricted()));

@@ -1,12 +1,9 @@
 // Reductions, and the statistics made of them.
 #include "kiln/reduction.hpp"
 
-#include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <utility>
 
-#include "core/format.hpp"
 #include "kiln/operators.hpp"
 #include "ops/call.hpp"
 #include "ops/scalar.hpp"
@@ -15,32 +12,18 @@ namespace kiln::ops {
 namespace {
 
 using graph::Reduction;
+using schedule::finds_position;
 
-/// What reducing some axes of a shape leaves.
-struct Reduced {
-  Reduced(const Call& call, const Axes& axes, KeepDims keep)
-      : mask(axis_mask(call.name(), axes, call.shape().size())) {
-    for (std::size_t axis = 0; axis < call.shape().size(); ++axis) {
-      const bool reduced = has_axis(mask, axis);
-      if (reduced) count *= call.shape()[axis];
-      if (!reduced || keep.value) shape.push_back(reduced ? 1 : call.shape()[axis]);
-    }
-    check_shape(call.name(), shape, call.result_type());
-  }
-
-  std::uint32_t mask;
-  std::int64_t count = 1;  ///< Of the elements behind each result.
-  Shape shape;
-};
-
-bool is_search(Reduction reduction) {
-  return reduction == Reduction::argmin || reduction == Reduction::argmax;
+Reduced reduced_by(const Call& call, const Axes& axes, KeepDims keep) {
+  Reduced reduced(call.name(), call.shape(), axes, keep);
+  check_shape(call.name(), reduced.shape, call.result_type());
+  return reduced;
 }
 
 /// Also covers what the graph leaves out: no axes, and no elements.
 AnyArray reduce(Reduction reduction, AnyArray x, const Reduced& reduced) {
-  const DType type = is_search(reduction) ? DType::int64 : x.dtype();
-  if (x.size() == 0 || (reduced.mask == 0 && is_search(reduction))) {
+  const DType type = finds_position(reduction) ? DType::int64 : x.dtype();
+  if (x.size() == 0 || (reduced.mask == 0 && finds_position(reduction))) {
     const bool one = reduction == Reduction::prod || reduction == Reduction::min;
     return AnyArray(
         filled(to_constant("reduce", one, type), reduced.shape, graph::place_of(x.handle())));
@@ -60,18 +43,15 @@ Handle finish(const Call& call, AnyArray result) {
 Handle fold(const Signature& function, Reduction reduction, const Operand& x, const Axes& axes,
             KeepDims keep) {
   const Call call(function, x);
-  const Reduced reduced(call, axes, keep);
+  const Reduced reduced = reduced_by(call, axes, keep);
   return finish(call, reduce(reduction, take_widened(call, x), reduced));
 }
 
 Handle extreme(const Signature& function, Reduction reduction, const Operand& x, const Axes& axes,
                KeepDims keep) {
   const Call call(function, x);
-  const Reduced reduced(call, axes, keep);
-  if (reduced.count == 0) {
-    fail<ValueError>("{}: an array of shape {} has no elements along the reduced axes", call.name(),
-                     call.shape());
-  }
+  const Reduced reduced = reduced_by(call, axes, keep);
+  reduced.check_elements(call.name(), call.shape());
   return finish(call, reduce(reduction, take_widened(call, x), reduced));
 }
 
@@ -85,9 +65,9 @@ AnyArray average(AnyArray x, const Reduced& reduced) {
 /// Two passes, as the mean of squares less the squared mean cancels badly.
 AnyArray variance(const Call& call, const Operand& x, const Axes& axes, VarianceOptions options,
                   KeepDims keep) {
-  const Reduced reduced(call, axes, keep);
+  const Reduced reduced = reduced_by(call, axes, keep);
   AnyArray values = take_widened(call, x);
-  AnyArray centre = average(values, Reduced(call, axes, keepdims));
+  AnyArray centre = average(values, reduced_by(call, axes, keepdims));
   AnyArray squares = squared_magnitude(std::move(values) - std::move(centre));
   const double freedom = static_cast<double>(reduced.count) - options.correction;
   return reduce(Reduction::sum, std::move(squares), reduced) /
@@ -136,7 +116,7 @@ Handle argmax(const Operand& x, const Axes& axes, KeepDims keep) {
 
 Handle mean(const Operand& x, const Axes& axes, KeepDims keep) {
   const Call call(signatures::mean, x);
-  const ops::Reduced reduced(call, axes, keep);
+  const ops::Reduced reduced = ops::reduced_by(call, axes, keep);
   return ops::finish(call, ops::average(ops::take_widened(call, x), reduced));
 }
 

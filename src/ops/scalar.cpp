@@ -69,6 +69,13 @@ void check_range(std::string_view operation, WideInteger value, DType type) {
                       value, type, range.lowest, range.highest);
 }
 
+void check_exponent(const Scalar& exponent, DType base) {
+  if (is_integer(base) && real_of(exponent) < 0) {
+    fail<ValueError>("pow: {} cannot be raised to the negative power {}; use a floating-point type",
+                     base, integer_of(exponent));
+  }
+}
+
 void check_number(std::string_view operation, DType type) {
   if (!is_record(type)) return;
   fail<TypeError>("{}: works on numbers, not on {}; reach its parts with field, get or visit",

@@ -34,6 +34,9 @@ int side_of_range(const Scalar& scalar, DType type);
 /// Throws `OverflowError` unless the integer type holds the value.
 void check_range(std::string_view operation, WideInteger value, DType type);
 
+/// Throws `ValueError` for a negative power of an integer type.
+void check_exponent(const Scalar& exponent, DType base);
+
 /// Throws `TypeError` for a struct or a union.
 void check_number(std::string_view operation, DType type);
 

@@ -4,7 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "core/format.hpp"
 #include "kiln/manipulation.hpp"
 #include "kiln/operators.hpp"
 #include "ops/call.hpp"
@@ -21,12 +20,9 @@ class Reducing {
   Reducing(const Signature& function, const Operand& operand, const Axes& axes,
            bool needs_elements = false)
       : call_(function, operand) {
-    for (const std::int64_t axis : resolve_axes(call_.name(), axes, call_.shape().size()))
-      is_empty_ = is_empty_ || call_.shape()[axis] == 0;
-    if (needs_elements && is_empty_) {
-      fail<ValueError>("{}: an array of shape {} has no elements along the reduced axes",
-                       call_.name(), call_.shape());
-    }
+    const Reduced reduced(call_.name(), call_.shape(), axes, keepdims);
+    if (needs_elements) reduced.check_elements(call_.name(), call_.shape());
+    is_empty_ = reduced.count == 0;
     x_ = AnyArray(converted(take(call_.name(), operand), working_type(call_.type())));
   }
 

@@ -10,7 +10,6 @@
 #include "ops/checks.hpp"
 #include "ops/lazy.hpp"
 #include "ops/records/values.hpp"
-#include "ops/scalar.hpp"
 
 namespace kiln::ops {
 namespace {
@@ -37,10 +36,8 @@ Handle values_to_write(std::string_view operation, const Operand& source, const 
                        const Shape& shape) {
   const DType type = graph::type_of(destination);
   runtime::Device& device = graph::device_of(destination);
-  if (source.array() == nullptr) {
-    if (is_record(type)) return filled_record(operation, source.scalar(), type, shape, device);
-    return filled(to_constant(operation, source.scalar(), type), shape, device);
-  }
+  if (source.array() == nullptr)
+    return filled_with(operation, source.scalar(), type, shape, device);
   const Handle& array = peek(operation, source);
   check_same_device(operation, device, graph::device_of(array));
   check_conversion(operation, graph::type_of(array), type);

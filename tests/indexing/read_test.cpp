@@ -85,6 +85,14 @@ TEST_F(GatherForms, TakeAndTakeAlongAxis) {
   EXPECT_EQ(take(a, zeros<int>({0}), 1).shape(), (Shape{2, 0}));
 }
 
+TEST_F(GatherForms, AnArrayThatIsMovedInMayBeItsOwnIndices) {
+  auto parents = ints({1, 2, 3, 3});
+  parents = take(std::move(parents), parents);  // NOLINT(bugprone-use-after-move)
+  EXPECT_THAT(parents, HasValues<int>({2, 3, 3, 3}));
+  parents = take_along_axis(std::move(parents), parents);  // NOLINT(bugprone-use-after-move)
+  EXPECT_THAT(parents, HasValues<int>({3, 3, 3, 3}));
+}
+
 TEST_F(GatherForms, AnyIndexTypeAndAnyElementType) {
   const auto a = counting({300});
   EXPECT_THAT(a(array<std::uint8_t>({255})), HasValues<int>({255}));

@@ -85,11 +85,8 @@ Value reciprocal(const TracedCall& call) {
 Value power(const TracedCall& call) {
   if (call.operand(1).is_traced) return primitive<Op::pow>(call);
   const Scalar& exponent = call.operand(1).scalar;
+  check_exponent(exponent, call.type());
   const double value = real_of(exponent);
-  if (is_integer(call.type()) && value < 0) {
-    fail<ValueError>("pow: {} cannot be raised to the negative power {}; use a floating-point type",
-                     call.type(), integer_of(exponent));
-  }
   if (exponent.imag == 0) {
     if (value == 2) return square(call);
     if (value == 0.5) return trace::apply(graph::scoped(Op::sqrt, call.type()), call[0]);

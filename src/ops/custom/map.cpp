@@ -45,15 +45,10 @@ class Arrays {
     check_same_device(operation_, device(), graph::device_of(array));
   }
 
-  /// Temporaries go last, since `map(f, std::move(x), x)` needs `x` twice.
   std::vector<graph::Operand> take() && {
     std::vector<graph::Operand> taken(operands_.size());
-    for (const bool is_temporary : {false, true}) {
-      for (std::size_t i = 0; i < taken.size(); ++i) {
-        if ((operands_[i]->temporary() != nullptr) == is_temporary)
-          taken[i].array = ops::take(operation_, *operands_[i]);
-      }
-    }
+    take_in_order(operands_,
+                  [&](std::size_t i) { taken[i].array = ops::take(operation_, *operands_[i]); });
     return taken;
   }
 
@@ -83,14 +78,6 @@ std::vector<Constant> identity_of(std::span<const Scalar> scalars, std::span<con
     }
   }
   return leaves;
-}
-
-Shape reduced_shape(const Shape& shape, std::uint32_t mask, KeepDims keep) {
-  Shape rest;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!has_axis(mask, axis) || keep.value) rest.push_back(has_axis(mask, axis) ? 1 : shape[axis]);
-  }
-  return rest;
 }
 
 Handle repeated(std::span<const Constant> leaves, DType type, const Shape& shape,
@@ -166,20 +153,19 @@ void reduce(const Combiner& combine, std::span<const Scalar> identities,
             KeepDims keep, std::span<Handle> results) {
   ops::Arrays arrays("reduce", operands, types);
   const DType type = types.size() == 1 ? types.front() : tuple_type(types);
-  const std::uint32_t mask = ops::axis_mask("reduce", axes, arrays.shape().size());
-  const Shape shape = ops::reduced_shape(arrays.shape(), mask, keep);
   check_shape("reduce", arrays.shape(), type);
-  check_shape("reduce", shape, type);
+  const ops::Reduced reduced("reduce", arrays.shape(), axes, keep);
+  check_shape("reduce", reduced.shape, type);
   const std::vector<Constant> identity = ops::identity_of(identities, types);
   schedule::FunctionPtr function = trace::trace_combiner("reduce", type, combine);
   if (element_count(arrays.shape()) == 0) {
-    return ops::hand_out(ops::repeated(identity, type, shape, arrays.device()), results);
+    return ops::hand_out(ops::repeated(identity, type, reduced.shape, arrays.device()), results);
   }
   Handle elements = ops::zipped(std::move(arrays));
-  ops::hand_out(
-      mask == 0 ? graph::copy(std::move(elements), type)
-                : graph::reduce(std::move(function), identity, std::move(elements), mask, shape),
-      results);
+  ops::hand_out(reduced.mask == 0 ? graph::copy(std::move(elements), type)
+                                  : graph::reduce(std::move(function), identity,
+                                                  std::move(elements), reduced.mask, reduced.shape),
+                results);
 }
 
 }  // namespace kiln::detail::untyped

@@ -5,7 +5,6 @@
 
 #include "core/format.hpp"
 #include "graph/foreign.hpp"
-#include "graph/node.hpp"
 #include "kiln/lease.hpp"
 #include "ops/checks.hpp"
 #include "ops/dlpack/abi.hpp"
@@ -78,7 +77,7 @@ class Export {
 
   bool is_sole_owner() const {
     const graph::StorageState state = graph::state_of(array_.handle());
-    return !array_.handle().node()->is_foreign() && state.handles == (lease_ ? 2 : 1);
+    return !graph::is_foreign(array_.handle()) && state.handles == (lease_ ? 2 : 1);
   }
 
  private:

@@ -15,14 +15,12 @@ namespace {
 /// The first `count` terms' frequencies. The terms from `negative` on stand for those `n` lower.
 AnyArray frequencies(std::string_view name, std::int64_t n, double d, std::int64_t count,
                      std::int64_t negative, DType type, const Placement& placement) {
-  if (!is_floating(type)) {
-    fail<TypeError>("{}: gives real floating-point numbers, not {}", name, type);
-  }
+  ops::check_floating(name, type);
   if (n < 1) fail<ValueError>("{}: the length {} is not positive", name, n);
   if (d == 0) fail<ValueError>("{}: the spacing of the samples is 0", name);
   const graph::Place place =
       ops::place(name, {count}, detail::wider(type, DType::int64), placement);
-  const DType precise = place.device->target().has_float64 ? DType::float64 : DType::float32;
+  const DType precise = ops::widest_float(*place.device);
   AnyArray terms(graph::iota(count, place.unrestricted()));
   terms = where(terms < negative, terms, terms - n);
   AnyArray values = ops::converted(std::move(terms), precise) / (static_cast<double>(n) * d);

@@ -87,7 +87,7 @@ AnyArray through_complex(AnyArray x, FourierPass pass) {
   if (std::exchange(pass.signal, Signal::complex) == Signal::real_input) {
     const DType type = detail::complex_type(x.dtype());
     AnyArray whole = run_pass(converted(std::move(x), type), std::move(pass));
-    return first_along(std::move(whole), axis, (extent / 2) + 1).copy();
+    return sliced(std::move(whole), axis, slice((extent / 2) + 1)).copy();
   }
   if (pass.length > extent) {
     AnyArray mirrored = conj(sliced(x, axis, slice(pass.length - extent, 0, -1)));
@@ -111,10 +111,6 @@ library::Fourier& fourier_library(std::string_view operation, const runtime::Dev
   if (library::Fourier* found = vendor.module.find()) return *found;
   fail<DeviceError>("{}: on {} it needs {} (from {}), which is off: {}", operation, device.id(),
                     vendor.title, vendor.package, vendor.module.status().detail);
-}
-
-AnyArray first_along(AnyArray x, std::int64_t axis, std::int64_t count) {
-  return sliced(std::move(x), axis, slice(count));
 }
 
 AnyArray run_pass(AnyArray x, FourierPass pass) {

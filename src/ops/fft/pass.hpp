@@ -28,7 +28,4 @@ library::Fourier& fourier_library(std::string_view operation, const runtime::Dev
 /// The result is a row-major storage of its own.
 AnyArray run_pass(AnyArray x, FourierPass pass);
 
-/// A view of the first `count` elements along the axis.
-AnyArray first_along(AnyArray x, std::int64_t axis, std::int64_t count);
-
 }  // namespace kiln::ops

@@ -14,6 +14,7 @@
 #include "kiln/rearrangement.hpp"
 #include "ops/checks.hpp"
 #include "ops/fft/pass.hpp"
+#include "ops/index.hpp"
 #include "ops/lazy.hpp"
 
 namespace kiln::ops {
@@ -49,7 +50,7 @@ AnyArray resized(AnyArray x, const Shape& shape) {
   std::vector<PadWidths::Pair> widths;
   widths.reserve(shape.size());
   for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    if (x.shape()[axis] > shape[axis]) x = first_along(std::move(x), axis, shape[axis]);
+    if (x.shape()[axis] > shape[axis]) x = sliced(std::move(x), axis, slice(shape[axis]));
     widths.emplace_back(0, shape[axis] - x.shape()[axis]);
   }
   if (x.shape() == shape) return x;

@@ -109,6 +109,15 @@ Shape picked_shape(std::string_view operation, const Handle& array, const Shape&
   return shape;
 }
 
+/// As `checked_offsets`, for indices that are known to lie within the axis.
+Handle trusted_offsets(Handle indices, std::int64_t stride) {
+  const Shape shape = graph::shape_of(indices);
+  const graph::Place place = graph::place_of(indices);
+  std::array<graph::Operand, 2> operands{
+      {{converted(std::move(indices), DType::int64)}, {.constant = Constant::of(stride)}}};
+  return graph::elementwise(ir::Op::multiply, DType::int64, shape, place, operands);
+}
+
 /// With an operation's name, it checks the indices.
 Handle gather_along(std::string_view operation, Handle array, Handle indices, std::size_t axis,
                     const Shape& shape) {
@@ -173,14 +182,6 @@ void check_now(const Handle& offsets) {
   if (element_count(graph::shape_of(offsets)) > 0) graph::synchronize(offsets);
 }
 
-Handle trusted_offsets(Handle indices, std::int64_t stride) {
-  const Shape shape = graph::shape_of(indices);
-  const graph::Place place = graph::place_of(indices);
-  std::array<graph::Operand, 2> operands{
-      {{converted(std::move(indices), DType::int64)}, {.constant = Constant::of(stride)}}};
-  return graph::elementwise(ir::Op::multiply, DType::int64, shape, place, operands);
-}
-
 Handle aligned(Handle array) {
   const Layout layout = graph::layout_of(array);
   const int alignment = alignment_of(layout.type);
@@ -237,8 +238,8 @@ Handle take_at(const Operand& x, const Operand& indices, OptionalInteger axis) {
   const std::size_t along = ops::resolve_axes("take", axis.value.value_or(0), rank)[0];
   Handle result = ops::take_slices(
       "take", ops::take_flattened("take", array, axis.value.has_value()), positions, along);
-  ops::take("take", x);
-  ops::take("take", indices);
+  ops::release(x);
+  ops::release(indices);
   return result;
 }
 
@@ -250,8 +251,8 @@ Handle take_along_axis(const Operand& x, const Operand& indices, Integer axis) {
   const std::size_t along = ops::resolve_axes(name, axis.value, graph::shape_of(array).size())[0];
   const Shape shape = ops::picked_shape(name, array, graph::shape_of(positions), along);
   Handle result = ops::gather_along(name, array, positions, along, shape);
-  ops::take(name, x);
-  ops::take(name, indices);
+  ops::release(x);
+  ops::release(indices);
   return result;
 }
 

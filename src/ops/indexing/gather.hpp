@@ -29,9 +29,6 @@ Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t str
 
 /// Throws for a bad index behind such offsets. An empty result reads none, so it calls this.
 void check_now(const Handle& offsets);
-/// For indices that are known to lie within the axis.
-Handle trusted_offsets(Handle indices, std::int64_t stride);
-
 /// The array, or else a copy of it, in which every element is aligned.
 Handle aligned(Handle array);
 

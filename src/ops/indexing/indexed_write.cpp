@@ -7,7 +7,6 @@
 #include "kiln/manipulation.hpp"
 #include "ops/checks.hpp"
 #include "ops/indexing/selection.hpp"
-#include "ops/records/values.hpp"
 
 namespace kiln::detail {
 namespace {

@@ -63,7 +63,7 @@ Handle diff(const Operand& x, Integer axis, Integer order, const DiffOptions& op
   if (options.append) pieces.push_back(options.append->handle());
   for (const Handle& piece : pieces) ops::check_joinable(ops::checked("diff", piece), array, along);
   AnyArray result(pieces.size() > 1 ? concat(std::move(pieces), along) : std::move(pieces[0]));
-  ops::take("diff", x);
+  ops::release(x);
   const std::int64_t steps = std::min(order.value, result.shape()[along]);
   if (steps == 0) return copy(std::move(result));
   for (std::int64_t step = 0; step < steps; ++step) {

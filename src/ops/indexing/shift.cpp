@@ -17,7 +17,6 @@
 #include "kiln/rearrangement.hpp"
 #include "ops/checks.hpp"
 #include "ops/indexing/gather.hpp"
-#include "ops/lazy.hpp"
 #include "ops/records/values.hpp"
 #include "ops/scalar.hpp"
 
@@ -259,10 +258,7 @@ Handle pad(const Operand& x, const PadWidths& widths, const Scalar& value) {
   const Shape shape = graph::shape_of(array);
   const DType type = graph::type_of(array);
   const ops::Padding padding(array, widths);
-  Handle border = is_record(type) ? ops::filled_record("pad", value, type, padding.shape,
-                                                       graph::place_of(array))
-                                  : ops::filled(ops::to_constant("pad", value, type), padding.shape,
-                                                graph::place_of(array));
+  Handle border = ops::filled_with("pad", value, type, padding.shape, graph::place_of(array));
   if (element_count(shape) == 0) return border;
 
   ops::Shift shift(ops::take("pad", x), padding.shape);

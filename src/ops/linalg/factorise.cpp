@@ -12,7 +12,7 @@
 #include "kiln/elementwise.hpp"
 #include "kiln/linalg.hpp"
 #include "ops/library_call.hpp"
-#include "ops/linalg/operands.hpp"
+#include "ops/linalg/matrices.hpp"
 #include "ops/linalg/vendors.hpp"
 
 namespace kiln::ops {

@@ -4,8 +4,8 @@
 
 #include "graph/foreign.hpp"
 #include "ops/library_call.hpp"
+#include "ops/linalg/matrices.hpp"
 #include "ops/linalg/multiply.hpp"
-#include "ops/linalg/operands.hpp"
 #include "ops/linalg/product_layout.hpp"
 #include "ops/linalg/vendors.hpp"
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "kiln/manipulation.hpp"
-#include "ops/linalg/operands.hpp"
+#include "ops/linalg/matrices.hpp"
 
 namespace kiln::ops {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "ops/linalg/matrices.hpp"
 #include "ops/linalg/multiply.hpp"
-#include "ops/linalg/operands.hpp"
 #include "ops/linalg/product_layout.hpp"
 #include "trace/kernel.hpp"
 

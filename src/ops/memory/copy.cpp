@@ -1,8 +1,6 @@
-// Checks a copy, converts its elements, and cuts a range of positions into strided views.
+// Checks a copy, and converts its elements on their way.
 #include "kiln/copy.hpp"
 
-#include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "core/format.hpp"
@@ -11,6 +9,7 @@
 #include "graph/layout_pair.hpp"
 #include "graph/transfer.hpp"
 #include "ops/checks.hpp"
+#include "ops/memory/blocks.hpp"
 
 namespace kiln::ops {
 namespace {
@@ -32,9 +31,16 @@ Layout layout_of(const CopySide& side) {
   return {side.host.type, side.host.shape, side.host.strides};
 }
 
-Elements take_elements(const CopySide& side, Layout layout) {
-  if (side.array.array() != nullptr) return {take("copy", side.array), nullptr, std::move(layout)};
+Elements elements_of(const CopySide& side, Layout layout) {
+  if (side.array.array() != nullptr) return {peek("copy", side.array), nullptr, std::move(layout)};
   return {{}, static_cast<std::byte*>(const_cast<void*>(side.host.data)), std::move(layout)};
+}
+
+/// It comes after the destination's `elements_of`, as the two may be one array.
+Elements take_source(const CopySide& source, Layout layout) {
+  Elements elements = elements_of(source, std::move(layout));
+  release(source.array);
+  return elements;
 }
 
 void check_sides(const CopySide& destination, const Layout& to, DType from, bool converts) {
@@ -97,61 +103,6 @@ void copy_elements(Elements destination, Elements source) {
               row_major_layout(type, destination.layout.shape)};
   }
   move_elements(std::move(destination), std::move(source));
-}
-
-/// The distance between neighbours in row-major order, if it is always the same.
-std::optional<std::int64_t> linear_stride(const Layout& layout) {
-  std::int64_t stride = itemsize(layout.type);
-  std::int64_t passed = 1;
-  for (std::size_t axis = layout.shape.size(); axis-- > 0;) {
-    if (layout.shape[axis] == 1) continue;
-    if (passed == 1) stride = layout.strides[axis];
-    if (layout.strides[axis] != stride * passed) return std::nullopt;
-    passed *= layout.shape[axis];
-  }
-  return stride;
-}
-
-/// The elements from a position on, in another shape, of a layout that has a `linear_stride`.
-Layout linear_part(const Layout& layout, std::int64_t first, const Shape& shape) {
-  const std::int64_t stride = *linear_stride(layout);
-  return {layout.type, shape, row_major_strides(shape, stride), layout.offset + first * stride};
-}
-
-Layout row_of(const Layout& layout, std::int64_t row) {
-  return {layout.type, std::span(layout.shape.begin() + 1, layout.shape.end()),
-          std::span(layout.strides.begin() + 1, layout.strides.end()),
-          layout.offset + row * layout.strides[0]};
-}
-
-/// Adds views that together show a range of positions, in order: the end of a row, whole rows, and
-/// the start of a row.
-void add_blocks(const Layout& layout, std::int64_t first, std::int64_t end,
-                std::vector<Layout>& blocks) {
-  if (linear_stride(layout)) {
-    blocks.push_back(linear_part(layout, first, {end - first}));
-    return;
-  }
-  const std::int64_t row_size = element_count(layout.shape) / layout.shape[0];
-  while (first < end) {
-    const std::int64_t row = first / row_size;
-    const std::int64_t start = row * row_size;
-    if (first == start && end - first >= row_size) {
-      Layout& rows = blocks.emplace_back(layout);
-      rows.shape[0] = (end - first) / row_size;
-      rows.offset += row * layout.strides[0];
-      first += rows.shape[0] * row_size;
-    } else {
-      add_blocks(row_of(layout, row), first - start, std::min(end - start, row_size), blocks);
-      first = start + row_size;
-    }
-  }
-}
-
-std::vector<Layout> blocks_of(const Layout& layout, std::int64_t first, std::int64_t count) {
-  std::vector<Layout> blocks;
-  add_blocks(layout, first, first + count, blocks);
-  return blocks;
 }
 
 /// Room for a run of elements, on an array's device or else in the host's memory.
@@ -236,8 +187,8 @@ void copy(const CopySide& destination, const CopySide& source, bool converts) {
         from.shape, to.shape);
   }
   if (element_count(to.shape) == 0) return;
-  ops::Elements target = ops::take_elements(destination, std::move(to));
-  ops::copy_elements(std::move(target), ops::take_elements(source, std::move(from)));
+  ops::Elements target = ops::elements_of(destination, std::move(to));
+  ops::copy_elements(std::move(target), ops::take_source(source, std::move(from)));
 }
 
 void copy(const CopySide& destination, std::int64_t destination_offset, const CopySide& source,
@@ -248,8 +199,8 @@ void copy(const CopySide& destination, std::int64_t destination_offset, const Co
   ops::check_range("destination", to, destination_offset, count);
   ops::check_range("source", from, source_offset, count);
   if (count == 0) return;
-  const ops::Elements target = ops::take_elements(destination, std::move(to));
-  ops::copy_range(target, destination_offset, ops::take_elements(source, std::move(from)),
+  const ops::Elements target = ops::elements_of(destination, std::move(to));
+  ops::copy_range(target, destination_offset, ops::take_source(source, std::move(from)),
                   source_offset, count);
 }
 

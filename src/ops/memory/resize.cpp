@@ -8,9 +8,7 @@
 #include "kiln/copy.hpp"
 #include "ops/checks.hpp"
 #include "ops/index.hpp"
-#include "ops/lazy.hpp"
 #include "ops/records/values.hpp"
-#include "ops/scalar.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -85,11 +83,8 @@ Handle take_rows(const Handle& array, const Operand& rows) {
     fail<ShapeError>("append: shape {} is neither a row nor rows of shape {}", given,
                      graph::shape_of(array));
   }
-  if (rows.array() == nullptr) {
-    const graph::Place place = graph::place_of(array);
-    if (is_record(type)) return ops::filled_record("append", rows.scalar(), type, one_row, place);
-    return ops::filled(ops::to_constant("append", rows.scalar(), type), one_row, place);
-  }
+  if (rows.array() == nullptr)
+    return ops::filled_with("append", rows.scalar(), type, one_row, graph::place_of(array));
   ops::check_same_device("append", graph::device_of(array), graph::device_of(*rows.array()));
   ops::check_conversion("append", graph::type_of(*rows.array()), type);
   // An array that is moved into itself must not be left empty.

@@ -21,11 +21,6 @@ namespace {
 using ops::Distribution;
 using ops::finished;
 
-void check_floating(std::string_view operation, DType type) {
-  if (!is_floating(type))
-    fail<TypeError>("{}: gives real floating-point numbers, not {}", operation, type);
-}
-
 void check_interval(DType type, double low, double high) {
   if (!std::isfinite(high - low) || low > high)
     fail<ValueError>("uniform: the range from {} to {} is not finite and ascending", low, high);
@@ -66,7 +61,7 @@ Rng Rng::window(const Shape& whole, const Shape& origin) const {
 
 AnyArray Rng::uniform(const Shape& shape, DType type, double low, double high,
                       const Placement& placement) {
-  check_floating("uniform", type);
+  ops::check_floating("uniform", type);
   check_interval(type, low, high);
   const graph::Place place = place_of_draw("uniform", shape, type, placement, window_.get());
   const bool is_unit = low == 0 && high == 1;
@@ -81,7 +76,7 @@ AnyArray Rng::uniform(const Shape& shape, DType type, double low, double high,
 
 AnyArray Rng::normal(const Shape& shape, DType type, double mean, double deviation,
                      const Placement& placement) {
-  check_floating("normal", type);
+  ops::check_floating("normal", type);
   if (!std::isfinite(mean) || !std::isfinite(deviation) || deviation < 0) {
     fail<ValueError>(
         "normal: needs a finite mean and a deviation that is not negative, not {} and {}", mean,

@@ -78,7 +78,7 @@ Handle join_lazily(DType type, const Shape& shape, runtime::Device& device,
 
 Handle join_by_writing(DType type, const Shape& shape, const graph::Place& place,
                        std::span<graph::Operand> sources) {
-  Handle result = filled_record(building, 0, type, shape, place);
+  Handle result = filled_with(building, 0, type, shape, place);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     graph::write(field_view(result, record_of(type).fields[i]),
                  sources[i].array ? std::move(sources[i].array)
@@ -89,7 +89,7 @@ Handle join_by_writing(DType type, const Shape& shape, const graph::Place& place
 
 graph::Operand take_source(const Operand& source, DType type, runtime::Device& device) {
   if (source.array() != nullptr) return {converted(take(building, source), type)};
-  if (is_record(type)) return {filled_record(building, source.scalar(), type, {}, device)};
+  if (is_record(type)) return {filled_with(building, source.scalar(), type, {}, device)};
   return {{}, to_constant(building, source.scalar(), type)};
 }
 
@@ -150,13 +150,9 @@ Handle from_fields(DType type, std::initializer_list<Operand> fields) {
   if (element_count(shape) == 0) return graph::allocate(type, shape, place);
 
   std::vector<graph::Operand> taken(sources.size());
-  // Temporaries go last: a scalar may yet be refused, and an array may be given twice.
-  for (const bool temporaries : {false, true}) {
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      if ((sources[i].temporary() != nullptr) != temporaries) continue;
-      taken[i] = ops::take_source(sources[i], members[i].type, *place.device);
-    }
-  }
+  ops::take_in_order(sources, [&](std::size_t i) {
+    taken[i] = ops::take_source(sources[i], members[i].type, *place.device);
+  });
   if (std::cmp_greater(item_count, ops::most_record_operands) || graph::is_wide(type, shape))
     return ops::join_by_writing(type, shape, place, taken);
   return ops::join_lazily(type, shape, *place.device, taken);

@@ -1,11 +1,8 @@
 // The scalar functions that take records apart and put them together, each built once.
 #include "ops/records/functions.hpp"
 
-#include <map>
-#include <mutex>
 #include <tuple>
 
-#include "core/gate.hpp"
 #include "core/record.hpp"
 #include "ir/element.hpp"
 #include "ir/record_parts.hpp"
@@ -26,8 +23,10 @@ ir::Values join_fields(ir::Builder& builder, DType type) {
   return leaves;
 }
 
-ir::Values results_of(ir::Builder& builder, RecordFunction which, DType type,
-                      std::size_t position) {
+using Key = std::tuple<RecordFunction, DType, std::size_t>;
+
+ir::Values results_of(ir::Builder& builder, const Key& key) {
+  const auto [which, type, position] = key;
   switch (which) {
     case RecordFunction::from_leaves: return element_parameters(builder, type);
     case RecordFunction::from_fields: return join_fields(builder, type);
@@ -43,24 +42,17 @@ ir::Values results_of(ir::Builder& builder, RecordFunction which, DType type,
   return {};
 }
 
-struct Functions {
-  gate::Mutex mutex;
-  std::map<std::tuple<RecordFunction, DType, std::size_t>, schedule::FunctionPtr> built;
-};
+ir::Kernel build(const Key& key) {
+  ir::Builder builder;
+  ir::Values results = results_of(builder, key);
+  return builder.finish(std::move(results));
+}
 
 }  // namespace
 
 schedule::FunctionPtr record_function(RecordFunction which, DType type, std::size_t position) {
-  // Never destroyed, as static arrays may be used at exit.
-  Functions& functions = gate::made_once([] { return new Functions; });
-  const std::lock_guard lock(functions.mutex);
-  schedule::FunctionPtr& function = functions.built[{which, type, position}];
-  if (!function) {
-    ir::Builder builder;
-    ir::Values results = results_of(builder, which, type, position);
-    function = schedule::make_function(builder.finish(std::move(results)));
-  }
-  return function;
+  static const schedule::FunctionFamily<Key> functions(build);
+  return functions({which, type, position});
 }
 
 }  // namespace kiln::ops

@@ -35,13 +35,9 @@ Constant leaf_constant(Leaf leaf, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-DType type_of(std::string_view operation, const Operand& operand) {
-  if (operand.array() == nullptr) return operand.scalar().type;
-  return graph::type_of(peek(operation, operand));
-}
-
-Handle filled_record(std::string_view operation, const Scalar& value, DType type,
-                     const Shape& shape, const graph::Place& place) {
+Handle filled_with(std::string_view operation, const Scalar& value, DType type, const Shape& shape,
+                   const graph::Place& place) {
+  if (!is_record(type)) return filled(to_constant(operation, value, type), shape, place);
   const std::vector<std::byte> bytes = bytes_of(operation, value, type);
   if (graph::is_wide(type, shape) || leaves_of(type).size() > most_record_operands) {
     graph::Operand element{graph::upload(bytes.data(), type, {}, *place.device)};
@@ -75,20 +71,16 @@ Handle select_records(const Operand& x, const Operand& y, const Operand& z) {
   check_shape(name, shape, type);
 
   std::array<graph::Operand, 3> taken;
-  // Temporaries go last, as `where(c, std::move(a), a)` needs `a` twice.
-  for (const bool temporaries : {false, true}) {
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      const Operand& operand = *operands[i];
-      if ((operand.temporary() != nullptr) != temporaries) continue;
-      if (operand.array() != nullptr) {
-        taken[i].array = converted(take(name, operand), i == 0 ? DType::bool_ : type);
-      } else if (i == 0) {
-        taken[i].constant = to_constant(name, operand.scalar(), DType::bool_);
-      } else {
-        taken[i].array = filled_record(name, operand.scalar(), type, {}, *device);
-      }
+  take_in_order(operands, [&](std::size_t i) {
+    const Operand& operand = *operands[i];
+    if (operand.array() != nullptr) {
+      taken[i].array = converted(take(name, operand), i == 0 ? DType::bool_ : type);
+    } else if (i == 0) {
+      taken[i].constant = to_constant(name, operand.scalar(), DType::bool_);
+    } else {
+      taken[i].array = filled_with(name, operand.scalar(), type, {}, *device);
     }
-  }
+  });
   return graph::elementwise(ir::Op::select, type, shape, *device, taken);
 }
 

@@ -114,8 +114,7 @@ Handle sample(const SamplerState* sampler, std::span<const Operand> coordinates)
   Shape shape;
   for (const Operand& coordinate : coordinates) {
     const bool is_scalar = coordinate.array() == nullptr;
-    types.push_back(is_scalar ? coordinate.scalar().type
-                              : graph::type_of(ops::peek(name, coordinate)));
+    types.push_back(ops::type_of(name, coordinate));
     positions = widened(positions, types.back(), is_scalar, state);
     if (is_scalar) continue;
     ops::check_same_device(name, graph::device_of(state.image),

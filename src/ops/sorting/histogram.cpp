@@ -35,9 +35,7 @@ Handle checked_weights(const Signature& function, const Handle& x, const Operand
 Handle totals(AnyArray numbers, Handle weights, std::int64_t bins, DType type) {
   const graph::Place place = graph::place_of(numbers.handle());
   if (numbers.size() == 0) return filled(Constant{type}, {bins}, place);
-  DType wide = type;
-  if (is_floating(type))
-    wide = place.device->target().has_float64 ? DType::float64 : DType::float32;
+  const DType wide = is_floating(type) ? widest_float(*place.device) : type;
   AnyArray result(converted(
       algorithms::tally(std::move(numbers).handle(), std::move(weights), bins, wide), type));
   eval(result);

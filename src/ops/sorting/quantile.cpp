@@ -14,7 +14,7 @@
 #include "kiln/sorting.hpp"
 #include "ops/call.hpp"
 #include "ops/scalar.hpp"
-#include "ops/sorting/selection.hpp"
+#include "ops/sorting/ranks.hpp"
 
 namespace kiln::ops {
 namespace {
@@ -22,27 +22,25 @@ namespace {
 /// An operand as a matrix, with one row for each result.
 class Samples {
  public:
-  Samples(const Call& call, const Axes& axes, KeepDims keep) : call_(call) {
-    const std::uint32_t mask = axis_mask(call.name(), axes, call.shape().size());
-    Shape reduced;
-    for (std::size_t axis = 0; axis < call.shape().size(); ++axis) {
-      const bool is_reduced = has_axis(mask, axis);
-      (is_reduced ? reduced : order_).push_back(static_cast<std::int64_t>(axis));
-      if (is_reduced) count_ *= call.shape()[axis];
-      if (!is_reduced || keep.value) shape_.push_back(is_reduced ? 1 : call.shape()[axis]);
+  Samples(const Call& call, const Axes& axes, KeepDims keep)
+      : call_(call), reduced_(call.name(), call.shape(), axes, keep) {
+    for (const bool is_reduced : {false, true}) {
+      for (std::size_t axis = 0; axis < call.shape().size(); ++axis) {
+        if (has_axis(reduced_.mask, axis) == is_reduced)
+          order_.push_back(static_cast<std::int64_t>(axis));
+      }
     }
-    for (const std::int64_t axis : reduced) order_.push_back(axis);
   }
 
   /// Of a row's elements.
-  std::int64_t count() const { return count_; }
+  std::int64_t count() const { return reduced_.count; }
   /// Of the results.
-  const Shape& shape() const { return shape_; }
+  const Shape& shape() const { return reduced_.shape; }
 
   /// As `select_ranks`, in the type that is computed with.
   AnyArray select(const Operand& x, std::span<const std::int64_t> ranks) const {
     AnyArray moved = permute_dims(AnyArray(take(call_.name(), x)), order_);
-    AnyArray matrix = reshape(std::move(moved), {element_count(shape_), count_});
+    AnyArray matrix = reshape(std::move(moved), {element_count(shape()), count()});
     return converted(select_ranks(std::move(matrix), ranks), working_type(call_.type()));
   }
 
@@ -64,9 +62,8 @@ class Samples {
 
  private:
   const Call& call_;
-  Shape order_;
-  Shape shape_;
-  std::int64_t count_ = 1;
+  Reduced reduced_;
+  Shape order_;  ///< Of the axes, with the reduced ones last.
 };
 
 /// For each quantile, the two elements that it lies between, and how far it is from the first.

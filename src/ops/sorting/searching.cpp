@@ -17,16 +17,12 @@
 namespace kiln::ops {
 namespace {
 
-detail::OperandType type_of(std::string_view operation, const Operand& x) {
-  if (x.array() == nullptr) return {x.scalar().type, true};
-  return {graph::type_of(peek(operation, x)), false};
-}
-
 /// Checks two real operands that need not broadcast, and gives the type in which they are compared.
 DType compared_type(const Signature& function, const Operand& a, const Operand& b) {
   const std::string_view name = function.name;
-  const detail::Typing typing =
-      detail::resolve(function.rule, {type_of(name, a), type_of(name, b)});
+  const detail::Typing typing = detail::resolve(
+      function.rule,
+      {{type_of(name, a), a.array() == nullptr}, {type_of(name, b), b.array() == nullptr}});
   check_number(name, typing.common);
   if (!typing.accepted) fail<TypeError>("{}: takes real numbers, not {}", name, typing.common);
   const runtime::Device& device = graph::device_of(*(a.array() != nullptr ? a : b).array());
@@ -35,7 +31,7 @@ DType compared_type(const Signature& function, const Operand& a, const Operand& 
   return typing.computation;
 }
 
-/// A copy of each handle stays with the caller, since one array may be both operands.
+/// The array that is searched, through its sorter if it has one.
 Handle in_order(const Handle& array, const std::optional<AnyArray>& sorter) {
   const Shape& shape = graph::shape_of(array);
   if (shape.size() != 1)

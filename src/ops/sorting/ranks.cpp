@@ -1,5 +1,5 @@
 // Floyd and Rivest's selection: a sample brackets each rank, and only what lies within is sorted.
-#include "ops/sorting/selection.hpp"
+#include "ops/sorting/ranks.hpp"
 
 #include <algorithm>
 #include <cmath>
