@@ -41,6 +41,22 @@ function(kiln_use_simulator name)
   endif()
 endfunction()
 
+# Runs an example on digits.npy with this argument, on each device, and matches what it prints.
+# Further arguments are settings for its environment.
+function(kiln_add_digits_tests example argument expected)
+  foreach(device IN LISTS devices)
+    string(REGEX MATCH "^[a-z]+" backend ${device})
+    set(name ${example}_digits_${backend})
+    kiln_add_test(${name} programs sh -c
+      [[test -f "$2" && exec "$@" || echo "skipped: $2 is absent"]]
+      sh $<TARGET_FILE:${example}> ${KILN_TEST_DATA}/digits.npy ${argument})
+    kiln_use_simulator(${name})
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KILN_DEVICE=${device} ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: "
+      PASS_REGULAR_EXPRESSION "device: +${device} .*${expected}")
+  endforeach()
+endfunction()
+
 add_library(kiln_test_settings INTERFACE)
 target_include_directories(kiln_test_settings INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(kiln_test_settings INTERFACE kiln_objects GTest::gmock_main)

@@ -7,18 +7,8 @@ if(TARGET kmeans)
     KILN_KMEANS="$<PATH:RELATIVE_PATH,$<TARGET_FILE:kmeans>,$<TARGET_FILE_DIR:kiln_examples_tests>>")
 
   # The expected figures are scikit-learn's.
-  foreach(device IN LISTS devices)
-    string(REGEX MATCH "^[a-z]+" backend ${device})
-    set(name kmeans_digits_${backend})
-    kiln_add_test(${name} programs sh -c
-      [[test -f "$2" && exec "$@" || echo "skipped: $2 is absent"]]
-      sh $<TARGET_FILE:kmeans> ${KILN_TEST_DATA}/digits.npy 10)
-    kiln_use_simulator(${name})
-    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KILN_DEVICE=${device})
-    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: "
-      PASS_REGULAR_EXPRESSION
-      "device: +${device} .*inertia: +1167859\\.384\nsizes: +179 120 89 178 163 370 181 199 164 154\n")
-  endforeach()
+  kiln_add_digits_tests(kmeans 10
+    "inertia: +1167859\\.384\nsizes: +179 120 89 178 163 370 181 199 164 154\n")
 endif()
 
 if(TARGET kiln_command)

@@ -6,6 +6,7 @@
 #include "kiln/sets.hpp"
 #include "kiln/sorting.hpp"
 #include "memory/memory_support.hpp"
+#include "support/pool_limit.hpp"
 
 namespace kiln::test {
 namespace {

@@ -1,26 +1,15 @@
 // No graph is too deep or too wide, and none holds on to too much memory.
 #include <algorithm>
 #include <iostream>
-#include <optional>
 #include <random>
 
+#include "support/pool_limit.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
 namespace {
 
 KILN_DEVICE_SUITE(Limits);
-
-/// Allows the default device's pool this many more bytes, until the scope ends.
-class PoolLimit {
- public:
-  explicit PoolLimit(std::int64_t bytes) {
-    default_device().pool().set_limit(default_device().pool().used_bytes() + bytes);
-  }
-  PoolLimit(const PoolLimit&) = delete;
-  PoolLimit& operator=(const PoolLimit&) = delete;
-  ~PoolLimit() { default_device().pool().set_limit(std::nullopt); }
-};
 
 TEST_P(Limits, AVeryDeepChainRunsInFewKernels) {
   auto x = zeros<std::int32_t>({1});

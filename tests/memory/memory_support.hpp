@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <numeric>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,20 +40,6 @@ std::vector<std::string> varied_devices();
 
 /// Whether `cuda:0` is tested, and is the simulator's.
 bool is_simulated();
-
-/// Leaves the default device's pool this many bytes beyond those in use, until the scope ends.
-class PoolLimit {
- public:
-  explicit PoolLimit(std::int64_t spare_bytes) {
-    pool_.set_limit(pool_.used_bytes() + spare_bytes);
-  }
-  PoolLimit(const PoolLimit&) = delete;
-  PoolLimit& operator=(const PoolLimit&) = delete;
-  ~PoolLimit() { pool_.set_limit(std::nullopt); }
-
- private:
-  Pool pool_ = default_device().pool();
-};
 
 }  // namespace kiln::test
 

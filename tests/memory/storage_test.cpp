@@ -1,6 +1,7 @@
 // What an array says of its storage; release, resizing, fills, deep copies and memory pressure.
 #include "kiln/structs.hpp"
 #include "memory/memory_support.hpp"
+#include "support/pool_limit.hpp"
 
 namespace kiln::test {
 namespace {

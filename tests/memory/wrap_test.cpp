@@ -1,6 +1,7 @@
 // Arrays over memory that others own, and the aliases that they make.
 #include "cuda_simulator/control.hpp"
 #include "memory/memory_support.hpp"
+#include "support/pool_limit.hpp"
 
 namespace kiln::test {
 namespace {
