@@ -3,11 +3,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
+#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace bench {
@@ -17,6 +21,11 @@ struct Options {
   int repeats = 5;
   std::int64_t shrink = 1;
   int pause_ms = 200;
+
+  /// The side of a square whose area is shrunk.
+  std::int64_t shrunk_side(std::int64_t side) const {
+    return std::lround(static_cast<double>(side) / std::sqrt(shrink));
+  }
 
   /// Whether the name contains one of the filters, if there are any.
   bool selects(std::string_view name) const {
@@ -45,6 +54,26 @@ double best_time(const Options& options, const auto& call) {
   double best = sample(calls);
   for (int repeat = 1; repeat < options.repeats; ++repeat) best = std::min(best, sample(calls));
   return best / static_cast<double>(calls);
+}
+
+/// The `best_time` of two racers that take turns, so that a slow spell of the machine falls on
+/// both.
+std::pair<double, double> best_times_in_turn(const Options& options, int pause_ms,
+                                             const auto& first, const auto& second) {
+  const Options turn{.repeats = 1, .pause_ms = pause_ms};
+  constexpr double never = std::numeric_limits<double>::infinity();
+  std::pair best(never, never);
+  for (int repeat = 0; repeat < options.repeats; ++repeat) {
+    best.first = std::min(best.first, best_time(turn, first));
+    best.second = std::min(best.second, best_time(turn, second));
+  }
+  return best;
+}
+
+/// What `KILN_THREADS` asks for, which a rival library should get too; 0 if it is not set.
+inline int requested_threads() {
+  const char* const setting = std::getenv("KILN_THREADS");
+  return setting != nullptr ? static_cast<int>(std::strtol(setting, nullptr, 10)) : 0;
 }
 
 /// Defining one, at namespace scope, adds it to the benchmark.

@@ -5,10 +5,8 @@
 
 #include <algorithm>
 #include <complex>
-#include <cstdlib>
 #include <kiln/fft.hpp>
 #include <kiln/kiln.hpp>
-#include <limits>
 #include <memory>
 #include <random>
 #include <stdexcept>
@@ -42,9 +40,7 @@ struct Size {
 };
 
 int thread_count() {
-  if (const char* setting = std::getenv("KILN_THREADS"); setting != nullptr && *setting != '\0') {
-    return static_cast<int>(std::strtol(setting, nullptr, 10));
-  }
+  if (const int threads = requested_threads(); threads > 0) return threads;
   cpu_set_t mask;
   return sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;
 }
@@ -105,14 +101,8 @@ void race(const Options& options, const char* name, Form form, Size size) {
     throw std::runtime_error(fmt::format("{}: kiln and FFTW disagree", name));
   }
 
-  // The margin is smaller than the machine's drift, so they take turns.
-  double direct = std::numeric_limits<double>::infinity();
-  double with_kiln = direct;
-  const Options turn{.repeats = 1, .pause_ms = 0};
-  for (int repeat = 0; repeat < options.repeats; ++repeat) {
-    direct = std::min(direct, best_time(turn, [&] { fftwf_execute(plan.get()); }));
-    with_kiln = std::min(with_kiln, best_time(turn, [&] { kn::synchronize(transform()); }));
-  }
+  const auto [direct, with_kiln] = best_times_in_turn(
+      options, 0, [&] { fftwf_execute(plan.get()); }, [&] { kn::synchronize(transform()); });
   fmt::print("{:<28}{:>10.3f}{:>10.3f}{:>8.2f}\n", name, direct, with_kiln, with_kiln / direct);
 }
 

@@ -9,28 +9,24 @@
 #include <stdexcept>
 
 #include "../suite.hpp"
+#include "../workloads.hpp"
 
 namespace bench {
 namespace {
 
 using Grid = kiln::Array<float>;
 using kiln::slice;
-
-Grid sliced_laplacian(const Grid& u) {
-  const kiln::Slice inner = slice(1, -1);
-  return u(slice(-2), inner) + u(slice(2, {}), inner) + u(inner, slice(-2)) +
-         u(inner, slice(2, {})) - 4 * u(inner, inner);
-}
+using workloads::laplacian;
 
 void race_stencil(const Options& options, std::string_view name, Grid (*stencil)(const Grid&)) {
   if (!options.selects(name)) return;
-  const std::int64_t side = std::lround(4096 / std::sqrt(options.shrink));
+  const std::int64_t side = options.shrunk_side(4096);
   const Grid u = kiln::Rng(1).uniform<float>({side, side});
   eval(u);
-  if (!array_equal(stencil(u)(slice(1, -1), slice(1, -1)), sliced_laplacian(u)))
+  if (!array_equal(stencil(u)(slice(1, -1), slice(1, -1)), laplacian(u)))
     throw std::runtime_error(fmt::format("{} differs from the sliced stencil", name));
   const double own = best_time(options, [&] { synchronize(stencil(u)); });
-  const double sliced = best_time(options, [&] { synchronize(sliced_laplacian(u)); });
+  const double sliced = best_time(options, [&] { synchronize(laplacian(u)); });
   fmt::print("{:<12}{:>10.2f} ms; with slices and no border {:.2f} ms; speed {:.2f}\n", name, own,
              sliced, sliced / own);
 }
@@ -57,9 +53,9 @@ void race_indexing(const Options& options) {
   race_stencil(options, "roll", [](const Grid& u) {
     return roll(u, 1, 0) + roll(u, -1, 0) + roll(u, 1, 1) + roll(u, -1, 1) - 4 * u;
   });
-  race_stencil(options, "pad", [](const Grid& u) { return sliced_laplacian(pad(u, 1)); });
+  race_stencil(options, "pad", [](const Grid& u) { return laplacian(pad(u, 1)); });
   race_stencil(options, "pad_edge",
-               [](const Grid& u) { return sliced_laplacian(pad(u, 1, kiln::PadMode::edge)); });
+               [](const Grid& u) { return laplacian(pad(u, 1, kiln::PadMode::edge)); });
   estimate_pi(options);
 }
 

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -20,10 +19,6 @@ struct Times {
   double rival;
 };
 
-std::int64_t shrunk_side(std::int64_t side, const Options& options) {
-  return std::lround(static_cast<double>(side) / std::sqrt(options.shrink));
-}
-
 std::int64_t groups_for(std::int64_t count, int size) { return (count + size - 1) / size; }
 
 /// The rival fuses products into sums, so near the set's edge its points may take other paths.
@@ -37,7 +32,7 @@ void require_alike_pictures(std::span<const std::int32_t> a, std::span<const std
 
 Times race_mandelbrot(const Options& options) {
   constexpr int most_steps = 256;
-  const std::int64_t side = shrunk_side(2048, options);
+  const std::int64_t side = options.shrunk_side(2048);
   const std::vector<float> reals = kiln::linspace<float>(-2, 1, side).to_vector();
   const std::vector<float> imags = kiln::linspace<float>(-1.5, 1.5, side).to_vector();
   const auto row = kiln::from_host(reals);
@@ -88,7 +83,7 @@ Times race_histogram(const Options& options) {
 
 Times race_tiled_product(const Options& options) {
   constexpr int side = kernels::side;
-  const std::int64_t size = shrunk_side(1000, options);
+  const std::int64_t size = options.shrunk_side(1000);
   const std::int64_t groups = groups_for(size, side);
   std::mt19937 random(1);
   const HostArray<float> a({size, size}, -1, 1, random);

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <kiln/kiln.hpp>
 #include <kiln/libraries.hpp>
 #include <kiln/products.hpp>
-#include <limits>
 #include <random>
 #include <stdexcept>
 #include <type_traits>
@@ -108,14 +106,8 @@ void race(const Options& options, const char* name, Size size) {
   call_directly();
   check();
 
-  // The margin is smaller than the machine's drift, so they take turns.
-  double direct = std::numeric_limits<double>::infinity();
-  double with_library = direct;
-  const Options turn{.repeats = 1, .pause_ms = options.pause_ms};
-  for (int repeat = 0; repeat < options.repeats; ++repeat) {
-    direct = std::min(direct, best_time(turn, call_directly));
-    with_library = std::min(with_library, best_time(turn, call_kiln));
-  }
+  const auto [direct, with_library] =
+      best_times_in_turn(options, options.pause_ms, call_directly, call_kiln);
   const OwnKernels off;
   check();
   const double own = best_time(options, call_kiln);
@@ -124,10 +116,7 @@ void race(const Options& options, const char* name, Size size) {
 }
 
 void race_products(const Options& options) {
-  if (const char* threads = std::getenv("KILN_THREADS");
-      threads != nullptr && static_cast<int>(std::strtol(threads, nullptr, 10)) > 0) {
-    openblas_set_num_threads(static_cast<int>(std::strtol(threads, nullptr, 10)));
-  }
+  if (const int threads = requested_threads(); threads > 0) openblas_set_num_threads(threads);
   fmt::print("\nMatrix products, in milliseconds. OpenBLAS has {} threads and kernels for {}.\n",
              openblas_get_num_threads(), openblas_get_corename());
   fmt::print("{:<28}{:>10}{:>10}{:>8}{:>12}{:>8}\n", "", "OpenBLAS", "kiln", "ratio", "own kernel",

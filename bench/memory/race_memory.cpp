@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
-#include <limits>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -31,16 +30,11 @@ void require(bool holds, std::string_view row) {
   if (!holds) throw std::runtime_error(fmt::format("{} gave a wrong result", row));
 }
 
-/// Prints a row. The racers take turns, so that a slow spell of the machine falls on both.
+/// Prints a row.
 void race(const Options& options, std::string_view name, std::int64_t size, const Call& ours,
           const Call& theirs, double their_scale = 1) {
-  double our_time = std::numeric_limits<double>::infinity();
-  double their_time = our_time;
-  const Options once{.repeats = 1, .pause_ms = options.pause_ms / 20};
-  for (int round = 0; round < options.repeats; ++round) {
-    our_time = std::min(our_time, best_time(once, ours));
-    their_time = std::min(their_time, best_time(once, theirs) * their_scale);
-  }
+  auto [our_time, their_time] = best_times_in_turn(options, options.pause_ms / 20, ours, theirs);
+  their_time *= their_scale;
   fmt::print("{:<24}{:>10}{:>12.4g}{:>12.4g}{:>8.2f}\n", name, size, our_time * 1e3,
              their_time * 1e3, our_time / their_time);
   std::fflush(stdout);
