@@ -1,20 +1,12 @@
 // Writes behave as if every lazy array had been computed first.
-#include <numeric>
 
+#include "memory/memory_support.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
 namespace {
 
 KILN_DEVICE_SUITE(Write);
-
-using Ints = std::vector<std::int32_t>;
-
-Ints counting(int count) {
-  Ints values(count);
-  std::iota(values.begin(), values.end(), 0);
-  return values;
-}
 
 TEST_P(Write, PendingReadersKeepTheOldValues) {
   auto x = from_host(counting(3));

@@ -11,16 +11,10 @@
 #include "kiln/joining.hpp"
 #include "kiln/kiln.hpp"
 #include "kiln/rearrangement.hpp"
+#include "support/counting.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
-
-/// 0, 1, 2… in memory.
-inline Array<int> counting(const Shape& shape) {
-  std::vector<int> values(element_count(shape));
-  std::iota(values.begin(), values.end(), 0);
-  return from_host(values, shape);
-}
 
 inline Array<int> ints(std::initializer_list<int> values) { return from_host(std::vector(values)); }
 

@@ -3,8 +3,8 @@
 
 #include <cstring>
 #include <filesystem>
-#include <sstream>
 
+#include "io/streams.hpp"
 #include "io/zip.hpp"
 #include "kiln/kiln.hpp"
 #include "support/files.hpp"
@@ -23,11 +23,6 @@ std::string file_of(const std::string& type, const std::string& shape, const std
       fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}}}\n", type, shape);
   const auto length = static_cast<std::uint32_t>(text.size());
   return "\x93NUMPY\2\0"s + std::string(reinterpret_cast<const char*>(&length), 4) + text + data;
-}
-
-AnyArray loaded(const std::string& bytes) {
-  std::istringstream in(bytes);
-  return load(in);
 }
 
 KILN_DEVICE_SUITE(HostileNames);

@@ -1,9 +1,9 @@
 // Printing, against the text that NumPy 2.4 gave for the same arrays.
 #include <limits>
-#include <numeric>
-#include <sstream>
 
 #include "core/layout.hpp"
+#include "io/streams.hpp"
+#include "support/counting.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
@@ -13,12 +13,6 @@ using ::testing::ElementsAre;
 
 constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 constexpr float inf = std::numeric_limits<float>::infinity();
-
-std::string text(const auto& array) {
-  std::ostringstream out;
-  out << array;
-  return out.str();
-}
 
 template <class T>
 std::string vector_text(const std::vector<T>& values) {
@@ -31,12 +25,6 @@ std::vector<std::string> scalar_texts(const std::vector<T>& values) {
   std::vector<std::string> texts(values.size());
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = text(all(i));
   return texts;
-}
-
-Array<std::int32_t> counting(const Shape& shape) {
-  std::vector<std::int32_t> values(element_count(shape));
-  std::iota(values.begin(), values.end(), 0);
-  return from_host(values, shape);
 }
 
 class Print : public CpuTest {};

@@ -3,9 +3,9 @@
 
 #include <cstring>
 #include <numeric>
-#include <sstream>
 
 #include "io/numpy_files.hpp"
+#include "io/streams.hpp"
 #include "records/samples.hpp"
 #include "support/support.hpp"
 
@@ -20,34 +20,12 @@ using ::testing::HasSubstr;
 KILN_DEVICE_SUITE(Structured);
 class StructuredFormat : public CpuTest {};
 
-std::string saved(const AnyArray& array) {
-  std::ostringstream out;
-  save(out, array);
-  return out.str();
-}
-
-template <class... T>
-auto loaded(std::string_view bytes) {
-  std::istringstream in{std::string(bytes)};
-  if constexpr (sizeof...(T) == 0) {
-    return load(in);
-  } else {
-    return load<T...>(in);
-  }
-}
-
 std::string file_of(const std::string& type, const std::string& shape = "(0,)",
                     const std::string& data = "") {
   const std::string text =
       fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}}}", type, shape);
   return "\x93NUMPY\1\0"s + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) +
          text + data;
-}
-
-std::string text(const AnyArray& array) {
-  std::ostringstream out;
-  out << array;
-  return out.str();
 }
 
 TEST_P(Structured, SavesNumPysBytesWhateverThePaddingHolds) {

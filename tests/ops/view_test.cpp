@@ -1,21 +1,13 @@
 // Indexing, and the other functions that give views.
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <random>
 
+#include "support/counting.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
 namespace {
-
-/// 0, 1, 2… in memory.
-Array<int> counting(const Shape& shape) {
-  std::vector<int> values(
-      std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()));
-  std::iota(values.begin(), values.end(), 0);
-  return from_host(values, shape);
-}
 
 /// Whether filling `view` changes `source`.
 bool shares(Array<int> view, const Array<int>& source) {
