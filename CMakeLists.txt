@@ -15,13 +15,11 @@ endif()
 include(cmake/Install.cmake)
 
 # A backend whose dependencies are absent has no target. Whatever uses the library needs the rest.
-set(kiln_modules)
+get_directory_property(backends DIRECTORY src/backends BUILDSYSTEM_TARGETS)
 get_directory_property(libraries DIRECTORY src/libraries BUILDSYSTEM_TARGETS)
-foreach(module IN LISTS libraries ITEMS kiln_backend_cpu kiln_backend_opencl kiln_backend_cuda)
-  if(TARGET ${module})
-    list(APPEND kiln_modules ${module})
-    add_dependencies(kiln ${module})
-  endif()
+set(kiln_modules ${libraries} ${backends})
+foreach(module IN LISTS kiln_modules)
+  add_dependencies(kiln ${module})
 endforeach()
 
 if(KILN_BUILD_PYTHON)

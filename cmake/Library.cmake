@@ -18,6 +18,15 @@ target_link_libraries(kiln_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_L
                                           ${KILN_ZIP_LIBRARY})
 target_precompile_headers(kiln_objects PRIVATE <fmt/format.h> <algorithm> <complex> <functional>
                           <map> <memory> <mutex> <optional> <ranges> <span> <unordered_map>)
+# Each folder of src/backends is a backend, even where it cannot be built. GPUs are preferred in the
+# order of their backends' names.
+file(GLOB other_backends CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/backends
+     src/backends/*/module.cpp)
+list(REMOVE_ITEM other_backends cpu/module.cpp)
+list(TRANSFORM other_backends REPLACE "^(.+)/module.cpp$" "\"\\1\"")
+list(JOIN other_backends "," other_backends)
+set_property(SOURCE src/runtime/registry.cpp
+             PROPERTY COMPILE_DEFINITIONS "KILN_OTHER_BACKENDS=${other_backends}")
 # A small array operation is a few dozen calls, so none of them should go through a table.
 target_compile_options(kiln_objects PRIVATE -fno-semantic-interposition -fno-plt)
 

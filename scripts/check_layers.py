@@ -25,6 +25,7 @@ FIRST_LAYER_WITH_ARRAYS = "trace"
 # Loaded at run time. Beyond core, they see only the interfaces that they implement.
 MODULES = ("backends", "libraries")
 MODULE_INTERFACES = (
+    "backends/cuda/library.hpp",
     "backends/owned.hpp",
     "codegen/source.hpp",
     "codegen/target.hpp",

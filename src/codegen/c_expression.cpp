@@ -21,10 +21,9 @@ std::string bitcast(const CDialect& dialect, DType type, std::string_view value)
 DType wrapping_type(DType type) { return itemsize(type) == 8 ? DType::uint64 : DType::uint32; }
 
 std::string integer_literal(const CDialect& dialect, DType type, std::uint64_t bits) {
-  const int unused = 64 - 8 * itemsize(type);
-  const std::int64_t value = static_cast<std::int64_t>(bits << unused) >> unused;
+  const std::int64_t value = ir::sign_extended(bits, type);
   // The most negative number is not the negation of any number of its type.
-  const bool is_lowest = bits << unused == std::uint64_t{1} << 63U;
+  const bool is_lowest = value == INT64_MIN >> (64 - 8 * itemsize(type));
   if (is_unsigned_integer(type) || is_lowest) {
     return type == DType::uint32 ? fmt::format("{}u", bits)
                                  : fmt::format("({}){}u", dialect.spell(type), bits);

@@ -19,11 +19,9 @@ namespace {
 
 using ir::Instruction;
 using ir::Op;
+using ir::stored_type;
 using ir::Value;
 using ir::Values;
-
-/// The type that holds a value in memory and in an argument.
-DType stored_type(DType type) { return is_bool(type) ? DType::uint8 : type; }
 
 class CPrinter {
  public:
@@ -84,13 +82,13 @@ class CPrinter {
     for (const auto& [type, count] : pack_types_) {
       const int bytes = count * itemsize(type);
       text += fmt::format("typedef union {{ {} value[{}]; {} bits; char bytes[{}]; }} {}x{};\n",
-                          dialect_->spell(type), count, bits_type(bytes), bytes, type, count);
+                          dialect_->spell(type), count, carrier_type(bytes), bytes, type, count);
     }
     return text + "\n";
   }
 
   /// A built-in type of that size and alignment, which compilers move in one access.
-  std::string_view bits_type(int bytes) const {
+  std::string_view carrier_type(int bytes) const {
     switch (bytes) {
       case 2: return dialect_->spell(DType::uint16);
       case 4: return dialect_->spell(DType::uint32);

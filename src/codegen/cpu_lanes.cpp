@@ -9,6 +9,7 @@
 #include <set>
 
 #include "codegen/cpu_memory.hpp"
+#include "codegen/vectorise.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kiln::codegen {
@@ -16,7 +17,6 @@ namespace {
 
 using Binding = CpuPlan::Binding;
 
-constexpr int max_lanes = 64;
 constexpr std::int64_t large_runs = 1 << 21;
 /// The most that unrolling may cost, in additions.
 constexpr std::int64_t max_unrolled_cost = 256;
@@ -97,7 +97,7 @@ class Chooser {
     for (const ir::Value result : busiest->instruction->results) include(result.type);
     walk(busiest->instruction->regions[0], [&](const ir::Instruction& instruction) {
       // What a loop carries is a vector, whatever its type.
-      const bool carries = instruction.op == ir::Op::loop || instruction.op == ir::Op::while_;
+      const bool carries = is_serial_loop(instruction.op);
       for (const ir::Value result : instruction.results) {
         if (instruction.op == ir::Op::load || carries || !is_integer(result.type))
           include(result.type);

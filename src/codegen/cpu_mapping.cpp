@@ -24,16 +24,11 @@ using ir::Value;
 using ir::Values;
 using Binding = CpuPlan::Binding;
 
-/// The terms that one accumulator of a floating-point sum takes before it is added to another.
-constexpr std::int64_t terms_per_block = 256;
-
 bool rounds_as_it_adds(const Instruction& reduction) {
-  bool rounds = false;
-  walk(reduction.regions[1], [&](const Instruction& instruction) {
-    rounds = rounds || instruction.op == Op::relaxed_add ||
-             (instruction.op == Op::add && is_floating(real_type(instruction.results[0].type)));
+  return any_instruction(reduction.regions[1], [](const Instruction& instruction) {
+    return instruction.op == Op::relaxed_add ||
+           (instruction.op == Op::add && is_floating(real_type(instruction.results[0].type)));
   });
-  return rounds;
 }
 
 class Mapper final : public ir::Rewriter {
@@ -202,14 +197,6 @@ class Mapper final : public ir::Rewriter {
           1, offset_at(access, *nest_.loops()[load->loop].instruction, indices) + ahead, {});
     }
     return expand(loop.regions[0], indices);
-  }
-
-  Values identities(const Instruction& reduction) const {
-    return mapped(slice(reduction.operands, reduction.regions[0].parameters.size()));
-  }
-
-  Values combine(const Instruction& reduction, const Values& left, const Values& right) {
-    return expand(reduction.regions[1], joined(left, right));
   }
 
   Values run_reduction(const Instruction& reduction) {

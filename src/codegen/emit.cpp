@@ -69,8 +69,8 @@ void check_barriers(const ir::Kernel& kernel) {
 }
 
 bool has_group_ops(const ir::Kernel& kernel) {
-  return contains(kernel.body, ir::Op::group_reduce) || contains(kernel.body, ir::Op::group_scan) ||
-         contains(kernel.body, ir::Op::group_broadcast);
+  return any_instruction(kernel.body,
+                         [](const ir::Instruction& each) { return is_group_op(each.op); });
 }
 
 ir::Kernel legal(const ir::Kernel& mapped, const Target& target) {

@@ -23,7 +23,7 @@ bool is_cheap(const ir::Region& region, bool flattens) {
   bool is_safe = true;
   walk(region, [&](const Instruction& instruction) {
     const Op op = instruction.op;
-    const bool computes = is_scalar_op(op) && op != Op::quotient && op != Op::modulo;
+    const bool computes = is_scalar_op(op) && !is_integer_division(op);
     is_safe =
         is_safe && (computes || (flattens && (op == Op::load || op == Op::store || op == Op::if_)));
     cost += computes ? info(op).cost : 1;
@@ -58,14 +58,11 @@ class Flattener final : public ir::Rewriter {
     const Term outer = term(is_taken_);
     const Term condition = term(mapped(branch.operands[0]));
     is_taken_ = outer & condition;
-    Values results = expand(branch.regions.front(), {});
+    Values then = expand(branch.regions.front(), {});
     is_taken_ = outer & ~condition;
     const Values otherwise = expand(branch.regions.back(), {});
     is_taken_ = outer;
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      results[i] = select(condition, term(results[i]), otherwise[i]);
-    }
-    return results;
+    return builder().select(condition, std::move(then), otherwise);
   }
 
   Value is_taken_;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "codegen/mapping.hpp"
+
 namespace kiln::codegen {
 
 using ir::Instruction;
@@ -11,35 +13,13 @@ using ir::Term;
 using ir::Value;
 using ir::Values;
 
-namespace {
-
-std::size_t rank_of(const Instruction& loop) { return loop.regions.front().parameters.size(); }
-
-}  // namespace
-
 Values SerialLoops::rewrite(const Instruction& instruction) {
-  const bool is_loop = instruction.op == Op::parallel || instruction.op == Op::reduce;
-  return is_loop ? run_shares(instruction, whole(instruction)) : PackRewriter::rewrite(instruction);
+  return is_logical_loop(instruction.op) ? run_shares(instruction, whole(instruction))
+                                         : PackRewriter::rewrite(instruction);
 }
 
 std::vector<SerialLoops::Share> SerialLoops::whole(const Instruction& loop) {
   return {rank_of(loop), Share{index(0), index(1)}};
-}
-
-Values SerialLoops::identities(const Instruction& loop) const {
-  return mapped(slice(loop.operands, rank_of(loop)));
-}
-
-Values SerialLoops::combine(const Instruction& loop, const Values& left, const Values& right) {
-  return loop.op == Op::reduce ? expand(loop.regions.back(), joined(left, right)) : Values{};
-}
-
-Values SerialLoops::choose(Term condition, const Values& then, const Values& otherwise) {
-  Values chosen(then.size());
-  for (std::size_t i = 0; i < then.size(); ++i) {
-    chosen[i] = select(condition, term(then[i]), otherwise[i]);
-  }
-  return chosen;
 }
 
 Values SerialLoops::run_shares(const Instruction& loop, std::span<const Share> shares,
@@ -79,7 +59,7 @@ Values SerialLoops::run_packs(const Instruction& loop, Share share, const Packin
     for (std::size_t i = 0; i < packs.size(); ++i) {
       const auto own = std::span(terms).subspan(i * packing.width, packing.width);
       totals.push_back(
-          choose(term(packs[i].is_present), fold_pairwise(loop, own), identities(loop)));
+          builder().select(packs[i].is_present, fold_pairwise(loop, own), identities(loop)));
     }
     return fold_pairwise(loop, totals);
   };
@@ -105,10 +85,10 @@ Values SerialLoops::fold_range(const Instruction& loop, Term begin, Term end, Te
   };
   const auto rounds = [](Value total) { return is_floating(real_type(total.type)); };
   const std::optional<std::int64_t> known = builder().as_integer(end);
-  if (std::ranges::none_of(loop.results, rounds) || (known && *known <= block_terms)) {
+  if (std::ranges::none_of(loop.results, rounds) || (known && *known <= terms_per_block)) {
     return fold(begin, end, step, terms_at);
   }
-  const Term block_span = step * block_terms;
+  const Term block_span = step * terms_per_block;
   return fold(begin, end, block_span, [&](Value start) {
     return fold(start, (start + block_span).apply(Op::minimum, end), step, terms_at);
   });

@@ -14,9 +14,6 @@ class SerialLoops : public PackRewriter {
   SerialLoops(const Problem& problem, const LoopNest& nest, const GpuPlan& plan)
       : PackRewriter(problem.kernel), nest_(&nest), plan_(&plan) {}
 
-  /// The most terms that a floating-point accumulator takes before it is folded into another.
-  static constexpr std::int64_t block_terms = 256;
-
  protected:
   /// The packs `first`, `first + step`… that lie below an axis's extent. There may be none.
   struct Share {
@@ -35,10 +32,6 @@ class SerialLoops : public PackRewriter {
   /// Returns the fold of the terms that it met, if the loop is a `reduce`.
   ir::Values run_shares(const ir::Instruction& loop, std::span<const Share> shares,
                         const ir::Values& outer_indices = {});
-
-  ir::Values identities(const ir::Instruction& loop) const;
-  ir::Values combine(const ir::Instruction& loop, const ir::Values& left, const ir::Values& right);
-  ir::Values choose(ir::Term condition, const ir::Values& then, const ir::Values& otherwise);
 
  private:
   using TermsAt = std::function<ir::Values(ir::Value position)>;

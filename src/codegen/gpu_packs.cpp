@@ -11,18 +11,10 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-namespace {
-
-bool divides(Op op) { return op == Op::quotient || op == Op::modulo; }
-
-}  // namespace
-
 bool needs_real_elements(const Instruction& instruction) {
-  bool needs = false;
-  walk_from(instruction, [&](const Instruction& inner) {
-    needs = needs || inner.op == Op::loop || inner.op == Op::while_ || divides(inner.op);
+  return any_instruction(instruction, [](const Instruction& inner) {
+    return is_serial_loop(inner.op) || is_integer_division(inner.op);
   });
-  return needs;
 }
 
 PackRewriter::PackRewriter(const ir::Kernel& source)
@@ -79,7 +71,7 @@ std::vector<Values> PackRewriter::expand_packs(const ir::Region& region, std::si
 Values PackRewriter::compute(const Instruction& instruction, const Values& operands,
                              Value is_present) {
   // A compiler that sees an absent element divide by zero may take every element to be present.
-  if (divides(instruction.op) && !builder().as_integer(operands[1])) {
+  if (is_integer_division(instruction.op) && !builder().as_integer(operands[1])) {
     return {
         term(operands[0]).apply(instruction.op, select(term(is_present), term(operands[1]), 1))};
   }

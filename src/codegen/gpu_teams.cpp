@@ -23,8 +23,7 @@ struct Traffic {
 };
 
 bool has_axes(const Instruction& instruction) {
-  return (instruction.op == Op::parallel || instruction.op == Op::reduce) &&
-         !instruction.regions.front().parameters.empty();
+  return is_logical_loop(instruction.op) && rank_of(instruction) > 0;
 }
 
 /// Whether swapping the two sides could change a bit of the result, as in the greater of two zeros,
@@ -146,9 +145,9 @@ class TeamMapper final : public GpuMapper {
       for (const Value total : totals) others.push_back(builder().shuffle_xor(total, distance));
       const Term is_left =
           minds_order(reduce) ? equal(item() & distance, 0) : term(builder().boolean(true));
-      const Values left = choose(is_left, totals, others);
-      const Values both = combine(reduce, left, choose(is_left, others, totals));
-      totals = choose(count > distance, both, totals);
+      const Values left = builder().select(is_left, totals, others);
+      const Values both = combine(reduce, left, builder().select(is_left, others, totals));
+      totals = builder().select(count > distance, both, totals);
     }
     return totals;
   }
@@ -221,10 +220,8 @@ class TeamMapper final : public GpuMapper {
   /// In a logical kernel a row's steps follow each other; among members, only a barrier keeps a
   /// store from overtaking an earlier step's load, or a load an earlier step's store.
   void order_after_other_members(const Instruction& step) {
-    Traffic traffic{is_load_of_written(step), contains(step, Op::store)};
-    for (const ir::Region& region : step.regions) {
-      walk(region, [&](const Instruction& inner) { traffic.loads |= is_load_of_written(inner); });
-    }
+    const auto loads = [&](const Instruction& inner) { return is_load_of_written(inner); };
+    const Traffic traffic{any_instruction(step, loads), contains(step, Op::store)};
     if ((traffic.stores && unordered_.loads) || (traffic.loads && unordered_.stores)) barrier();
     unordered_.loads |= traffic.loads;
     unordered_.stores |= traffic.stores;

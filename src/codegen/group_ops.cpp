@@ -47,8 +47,7 @@ class GroupLowering final : public ir::Rewriter {
   }
 
   Values rewrite(const Instruction& instruction) override {
-    const bool repeats = instruction.op == Op::loop || instruction.op == Op::while_;
-    if (repeats && synchronises(instruction)) may_be_in_use_ = true;
+    if (is_serial_loop(instruction.op) && synchronises(instruction)) may_be_in_use_ = true;
     if (!is_lowered(instruction)) return copy(instruction);
 
     const Term value = term(mapped(instruction.operands.front()));

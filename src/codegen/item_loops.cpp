@@ -100,14 +100,11 @@ class ItemLoops : public ir::Rewriter {
   }
 
   bool must_follow_stretch(const Instruction& instruction) const {
-    std::unordered_set<std::uint32_t> read;
-    walk_from(instruction, [&](const Instruction& inner) {
-      if (inner.op == Op::load) read.insert(inner.access.buffer);
-    });
-    const ir::Signature& signature = source().signature;
-    const auto is_written = [&](std::uint32_t buffer) { return signature.buffers[buffer].written; };
+    const auto reads_written = [&](const Instruction& inner) {
+      return inner.op == Op::load && source().signature.buffers[inner.access.buffer].written;
+    };
     const auto writes = [](const Instruction* waiting) { return ir::has_effects(*waiting); };
-    return std::ranges::any_of(read, is_written) && std::ranges::any_of(stretch_, writes);
+    return any_instruction(instruction, reads_written) && std::ranges::any_of(stretch_, writes);
   }
 
   void defer(const Instruction& instruction) {

@@ -1,5 +1,4 @@
-// Chooses rows that fit a group's fastest axis, and rewrites what depends on an item's place in
-// one.
+// Chooses rows that fit a group's fastest axis, and rewrites what depends on an item's place.
 #include "codegen/item_rows.hpp"
 
 #include <algorithm>

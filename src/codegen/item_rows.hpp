@@ -13,8 +13,8 @@ int lanes_for_items(const ir::Kernel& kernel, int items, const Target& target);
 /// row shares the quotient, and that its remainders are consecutive.
 ir::Kernel expose_rows(const ir::Kernel& kernel, int lanes);
 
-/// Moves the items' own buffers to local memory, with their elements
-/// interleaved, so that a row's accesses at one offset are adjacent.
+/// Moves the items' own buffers to local memory, with their elements interleaved, so that a row's
+/// accesses at one offset are adjacent.
 ir::Kernel interleave_item_memory(const ir::Kernel& kernel, int items);
 
 }  // namespace kiln::codegen

@@ -91,8 +91,8 @@ class Keeper final : public ir::Rewriter {
 
  private:
   Values rewrite(const Instruction& instruction) override {
-    const bool is_loop = instruction.op == Op::parallel || instruction.op == Op::reduce;
-    if (is_loop && nest_.loop_of(instruction).parent == 0) pass_ = &instruction.regions[0];
+    if (is_logical_loop(instruction.op) && nest_.loop_of(instruction).parent == 0)
+      pass_ = &instruction.regions[0];
     if (instruction.results.size() != 1) return copy(instruction);
 
     const Value result = instruction.results[0];

@@ -54,10 +54,6 @@ Operand intrinsic(Function& function, std::string_view name, const Operands& ope
   return function.call(type, fmt::format("llvm.{}.{}", name, type.suffix()), operands);
 }
 
-Operand select(Function& function, const Operand& condition, const Operand& a, const Operand& b) {
-  return function.compute(a.type, "select {}, {}, {}", condition, a, b);
-}
-
 /// Turns poison into some value. Poison in an inactive lane would spread to its mask.
 Operand freeze(Function& function, const Operand& operand) {
   return function.compute(operand.type, "freeze {}", operand);
@@ -76,8 +72,8 @@ Operand extremum(Function& function, Op op, const Operand& a, const Operand& b) 
   const Type mask = a.type.with(DType::bool_);
   const Operand wins =
       function.compute(mask, "fcmp {} {}, {}", is_minimum ? "olt" : "ogt", a, b.name);
-  const Operand ordered = intrinsic(function, "arithmetic.fence", {select(function, wins, a, b)});
-  return select(function, function.compute(mask, "fcmp uno {}, {}", a, a.name), a, ordered);
+  const Operand ordered = intrinsic(function, "arithmetic.fence", {function.select(wins, a, b)});
+  return function.select(function.compute(mask, "fcmp uno {}, {}", a, a.name), a, ordered);
 }
 
 Operand absolute(Function& function, const Operand& a) {
@@ -95,7 +91,7 @@ Operand divide_vectors(Function& function, Op op, const Operand& a, const Operan
     for (int lane = 0; lane < a.type.lanes; ++lane) {
       const Operand dividend = function.extract(a, lane);
       const Operand scalar = binary(function, op, dividend, function.extract(b, lane));
-      result = function.compute(a.type, "insertelement {}, {}, i32 {}", result, scalar, lane);
+      result = function.insert(result, scalar, lane);
     }
     return result;
   }
@@ -146,7 +142,7 @@ Operand reciprocal_root(Function& function, const Operand& x) {
   const Operand factor =
       intrinsic(function, "fmuladd", {root, times(*estimate, number(-0.5F)), number(1.5F)});
   const Operand is_sound = binary(function, Op::less, number(0.5F), factor);
-  return times(*estimate, select(function, is_sound, factor, number(0.5F)));
+  return times(*estimate, function.select(is_sound, factor, number(0.5F)));
 }
 
 }  // namespace
@@ -207,9 +203,9 @@ Operand print_arithmetic(Function& function, const ir::Instruction& instruction)
       const Operand shifted = binary(function, op, a, b);
       return last_is_constant ? shifted : freeze(function, shifted);
     }
-    case Op::select: return select(function, a, operands[1], b);
+    case Op::select: return function.select(a, operands[1], b);
     case Op::cast: return convert(function, a, type.element);
-    case Op::bitcast: return function.compute(type, "bitcast {} to {}", a, type);
+    case Op::bitcast: return function.bitcast(a, type);
     case Op::round: return intrinsic(function, "roundeven", operands);
     case Op::rsqrt: return reciprocal_root(function, a);
     case Op::fma:

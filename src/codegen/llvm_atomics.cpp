@@ -7,13 +7,8 @@ namespace {
 using ir::Atomic;
 using ir::Op;
 
-Operand bitcast(Function& function, const Operand& operand, DType to) {
-  const Type type = operand.type.with(to);
-  return function.compute(type, "bitcast {} to {}", operand, type);
-}
-
 Operand bits_of(Function& function, const Operand& operand) {
-  return bitcast(function, operand, ir::bits_type(operand.type.element));
+  return function.bitcast(operand, operand.type.with(ir::bits_type(operand.type.element)));
 }
 
 /// LLVM's name for the operation, as an update of memory and as a reduction of a vector.
@@ -44,7 +39,7 @@ Operand update_extreme(Function& function, Op op, const std::string& address,
   const DType type = operand.type.element;
   const Type bits{ir::bits_type(type)};
   const auto updated = [&](const Operand& old) {
-    return bits_of(function, combine(function, op, bitcast(function, old, type), operand));
+    return bits_of(function, combine(function, op, function.bitcast(old, operand.type), operand));
   };
   const auto differ = [&](const Operand& a, const Operand& b) {
     return combine(function, Op::not_equal, a, b);
@@ -59,7 +54,7 @@ Operand update_extreme(Function& function, Op op, const std::string& address,
   const Operands last = function.repeat(
       {first, differ(updated(first), first)}, [](const Operands& state) { return state[1]; },
       attempt);
-  return bitcast(function, last[0], type);
+  return function.bitcast(last[0], operand.type);
 }
 
 Operand update_shared(Function& function, Atomic kind, const std::string& address,
@@ -69,7 +64,7 @@ Operand update_shared(Function& function, Atomic kind, const std::string& addres
     const Operand expected = bits_of(function, operand);
     const Operand old =
         compare_exchange(function, address, expected, bits_of(function, operands.back()));
-    return bitcast(function, old, operand.type.element);
+    return function.bitcast(old, operand.type);
   }
   if (kind == Atomic::minimum) return update_extreme(function, Op::minimum, address, operand);
   if (kind == Atomic::maximum) return update_extreme(function, Op::maximum, address, operand);
@@ -86,7 +81,7 @@ Operand update_own(Function& function, Atomic kind, const std::string& address,
   if (kind == Atomic::compare_exchange) {
     const Operand held = bits_of(function, old);
     const Operand matches = combine(function, Op::equal, held, bits_of(function, operands.front()));
-    next = function.compute(type, "select {}, {}, {}", matches, next, old);
+    next = function.select(matches, next, old);
   }
   function.line("store {}, ptr {}", next, address);
   return old;
@@ -118,10 +113,7 @@ std::optional<Operand> merge_lanes(Function& function, const ir::Instruction& at
   const DType type = operand.type.element;
   if (!ir::operation_of(kind) || (is_floating(type) && kind != Atomic::add)) return std::nullopt;
   const std::uint64_t neutral = neutral_bits(kind, type);
-  if (mask) {
-    operand = function.compute(operand.type, "select {}, {}, {}", *mask, operand,
-                               constant(operand.type, neutral));
-  }
+  if (mask) operand = function.select(*mask, operand, constant(operand.type, neutral));
   const std::string name =
       fmt::format("llvm.vector.reduce.{}.{}", name_of(kind, type, true), operand.type.suffix());
   return function.call(

@@ -17,11 +17,10 @@ Operands transposed(Function& function, Operands rows) {
   for (int round = 1; round < n; round *= 2) {
     Operands next;
     for (int row = 0; row < n; ++row) {
-      const Operand indices = sequence(type.with(DType::int32), [&](int lane) {
-        return lane % 2 * type.lanes + lane / n * n + row % 2 * (n / 2) + lane % n / 2;
-      });
-      next.push_back(function.compute(type, "shufflevector {}, {}, {}", rows[row / 2],
-                                      rows[row / 2 + n / 2], indices));
+      next.push_back(
+          function.shuffle(rows[row / 2], rows[row / 2 + n / 2], type.lanes, [&](int lane) {
+            return lane % 2 * type.lanes + lane / n * n + row % 2 * (n / 2) + lane % n / 2;
+          }));
     }
     rows = std::move(next);
   }
@@ -40,8 +39,7 @@ Operands load_blocks(Function& function, Type field, std::span<const std::string
   for (int row = 0; row < block.lanes; ++row) {
     Operands blocks;
     for (int lane = row; lane < field.lanes; lane += block.lanes) {
-      blocks.push_back(function.compute(block, "load {}, ptr {}, align {}", block, addresses[lane],
-                                        itemsize(block.element)));
+      blocks.push_back(function.load(block, addresses[lane]));
     }
     rows.push_back(function.shuffle(function.concatenate(blocks), field.lanes, std::identity()));
   }
@@ -56,7 +54,7 @@ void store_blocks(Function& function, const Operands& fields,
   for (int lane = 0; lane < type.lanes; ++lane) {
     const Operand block =
         function.shuffle(rows[lane % n], n, [&](int field) { return lane / n * n + field; });
-    function.line("store {}, ptr {}, align {}", block, addresses[lane], itemsize(type.element));
+    function.store(block, addresses[lane]);
   }
 }
 
@@ -66,9 +64,7 @@ Operand load_spaced_bytes(Function& function, int lanes, const std::string& addr
   const auto start_of = [&](int lane) { return std::min(lane / 4 * 4 * pitch, last_start); };
   Operands blocks;
   for (int lane = 0; lane < lanes; lane += 4) {
-    const std::string start =
-        function.assign("getelementptr i8, ptr {}, i64 {}", address, start_of(lane));
-    blocks.push_back(function.compute(block, "load {}, ptr {}, align 1", block, start));
+    blocks.push_back(function.load(block, function.advanced(address, start_of(lane))));
   }
   const Operand spread = function.shuffle(function.concatenate(blocks), 4 * lanes, [&](int byte) {
     const int lane = byte / 4;
@@ -76,8 +72,7 @@ Operand load_spaced_bytes(Function& function, int lanes, const std::string& addr
   });
   const Type words{DType::uint32, lanes};
   const Type bytes{DType::uint8, lanes};
-  return function.compute(bytes, "trunc {} to {}",
-                          function.compute(words, "bitcast {} to {}", spread, words), bytes);
+  return function.compute(bytes, "trunc {} to {}", function.bitcast(spread, words), bytes);
 }
 
 }  // namespace kiln::codegen::llvm

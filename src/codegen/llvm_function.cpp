@@ -29,8 +29,7 @@ std::string literal(DType type, std::uint64_t bits) {
     return fmt::format("0x{:016X}", type == DType::float32 ? widened(bits) : bits);
   }
   if (is_bool(type)) return bits != 0 ? "true" : "false";
-  const int unused = 64 - bit_width(type);
-  return std::to_string(static_cast<std::int64_t>(bits << unused) >> unused);
+  return std::to_string(ir::sign_extended(bits, type));
 }
 
 }  // namespace
@@ -68,11 +67,10 @@ Function::Function(const ir::Kernel& kernel, const Target& target)
     : signature_(&kernel.signature),
       target_(&target),
       names_(kernel.value_count),
-      definitions_(kernel.value_count),
+      definitions_(kernel),
       is_used_(used_values(kernel)),
       is_used_narrow_(kernel.value_count) {
   ir::walk(kernel.body, [&](const ir::Instruction& instruction) {
-    for (const ir::Value result : instruction.results) definitions_[result.id] = &instruction;
     if (instruction.op == ir::Op::cast && itemsize(instruction.results[0].type) >= 4) return;
     for (const ir::Value operand : instruction.operands) is_used_narrow_[operand.id] = true;
   });
@@ -99,11 +97,6 @@ Operands Function::operator[](const ir::Values& values) const {
 
 void Function::bind(const ir::Values& values, const Operands& operands) {
   for (std::size_t i = 0; i < values.size(); ++i) bind(values[i], operands[i]);
-}
-
-const ir::Instruction* Function::defined_by(ir::Value value, ir::Op op) const {
-  const ir::Instruction* definition = definitions_[value.id];
-  return definition != nullptr && definition->op == op ? definition : nullptr;
 }
 
 ir::Value Function::unsplat(ir::Value value) const {
@@ -145,15 +138,43 @@ Operand Function::call(Type result, std::string_view name, const Operands& argum
   return compute(result, "call {} @{}({})", result, name, fmt::join(arguments, ", "));
 }
 
+Operand Function::select(const Operand& condition, const Operand& a, const Operand& b) {
+  return compute(a.type, "select {}, {}, {}", condition, a, b);
+}
+
+Operand Function::bitcast(const Operand& operand, Type to) {
+  return compute(to, "bitcast {} to {}", operand, to);
+}
+
+Operand Function::load(Type type, const std::string& address) {
+  return compute(type, "load {}, ptr {}, align {}", type, address, itemsize(type.element));
+}
+
+void Function::store(const Operand& value, const std::string& address) {
+  line("store {}, ptr {}, align {}", value, address, itemsize(value.type.element));
+}
+
+std::string Function::advanced(const std::string& address, const Operand& bytes) {
+  return assign("getelementptr i8, ptr {}, {}", address, bytes);
+}
+
+std::string Function::advanced(const std::string& address, std::int64_t bytes) {
+  return assign("getelementptr i8, ptr {}, i64 {}", address, bytes);
+}
+
 Operand Function::splat(const Operand& scalar, int lanes) {
   const Type type{scalar.type.element, lanes};
-  const Operand first = compute(type, "insertelement {} poison, {}, i32 0", type, scalar);
+  const Operand first = insert({type, "poison"}, scalar, 0);
   return compute(type, "shufflevector {}, {} poison, {}", first, type,
                  constant(type.with(DType::int32), 0));
 }
 
 Operand Function::extract(const Operand& vector, int lane) {
   return compute({vector.type.element}, "extractelement {}, i32 {}", vector, lane);
+}
+
+Operand Function::insert(const Operand& vector, const Operand& scalar, int lane) {
+  return compute(vector.type, "insertelement {}, {}, i32 {}", vector, scalar, lane);
 }
 
 Operand Function::shuffle(const Operand& vector, int lanes, const std::function<int(int)>& source) {
@@ -168,15 +189,19 @@ Operand Function::shuffle(const Operand& vector, int lanes, const std::function<
                  constant(vector.type, 0), indices);
 }
 
+Operand Function::shuffle(const Operand& first, const Operand& second, int lanes,
+                          const std::function<int(int)>& source) {
+  return compute({first.type.element, lanes}, "shufflevector {}, {}, {}", first, second,
+                 sequence({DType::int32, lanes}, source));
+}
+
 Operand Function::concatenate(Operands parts) {
   while (parts.size() > 1) {
     const Type part = parts.front().type;
     if (parts.size() % 2 != 0) parts.push_back({part, "poison"});
-    const Type pair{part.element, 2 * part.lanes};
-    const Operand indices = sequence(pair.with(DType::int32), std::identity());
     Operands pairs;
     for (std::size_t i = 0; i < parts.size(); i += 2) {
-      pairs.push_back(compute(pair, "shufflevector {}, {}, {}", parts[i], parts[i + 1], indices));
+      pairs.push_back(shuffle(parts[i], parts[i + 1], 2 * part.lanes, std::identity()));
     }
     parts = std::move(pairs);
   }

@@ -59,7 +59,9 @@ class Function {
   void bind(ir::Value value, const Operand& operand) { names_[value.id] = operand.name; }
   void bind(const ir::Values& values, const Operands& operands);
   /// The instruction that computes the value, if it is an `op`.
-  const ir::Instruction* defined_by(ir::Value value, ir::Op op) const;
+  const ir::Instruction* defined_by(ir::Value value, ir::Op op) const {
+    return definitions_.of(value, op);
+  }
   /// The scalar that a vector is a splat of; any other value as it is.
   ir::Value unsplat(ir::Value value) const;
   bool is_constant(ir::Value value) const;
@@ -98,10 +100,24 @@ class Function {
   /// Declares and calls a function that has no effects.
   Operand call(Type result, std::string_view name, const Operands& arguments);
 
+  Operand select(const Operand& condition, const Operand& a, const Operand& b);
+  Operand bitcast(const Operand& operand, Type to);
+
+  /// The address is aligned to the type's elements.
+  Operand load(Type type, const std::string& address);
+  void store(const Operand& value, const std::string& address);
+  /// The address that lies so many bytes further on.
+  std::string advanced(const std::string& address, const Operand& bytes);
+  std::string advanced(const std::string& address, std::int64_t bytes);
+
   Operand splat(const Operand& scalar, int lanes);
   Operand extract(const Operand& vector, int lane);
+  Operand insert(const Operand& vector, const Operand& scalar, int lane);
   /// The vector whose lane i is lane `source(i)` of `vector`, or zero where that is negative.
   Operand shuffle(const Operand& vector, int lanes, const std::function<int(int)>& source);
+  /// Picks lanes from two vectors of one type, where the second's are numbered after the first's.
+  Operand shuffle(const Operand& first, const Operand& second, int lanes,
+                  const std::function<int(int)>& source);
   /// Joins vectors of one type. The result may be padded at its end.
   Operand concatenate(Operands parts);
   /// A mask as an integer, with lane 0 in the lowest bit.
@@ -126,7 +142,7 @@ class Function {
   const ir::Signature* signature_;
   const Target* target_;
   std::vector<std::string> names_;
-  std::vector<const ir::Instruction*> definitions_;
+  ir::Definitions definitions_;
   std::vector<bool> is_used_;
   std::vector<bool> is_used_narrow_;
   std::set<std::string> declarations_;

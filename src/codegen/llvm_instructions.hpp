@@ -35,7 +35,4 @@ Operands print_access(Function& function, const ir::Instruction& instruction);
 /// A `cast`, or the step between a bool and the byte that holds it.
 Operand convert(Function& function, const Operand& operand, DType to);
 
-/// The type that memory holds for a value of this type.
-inline DType stored_type(DType type) { return is_bool(type) ? DType::uint8 : type; }
-
 }  // namespace kiln::codegen::llvm

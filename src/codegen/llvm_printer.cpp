@@ -134,7 +134,7 @@ class Printer {
     switch (instruction.op) {
       case Op::constant: return constant(type, instruction.immediate);
       case Op::scalar: {
-        const Type stored{stored_type(type.element)};
+        const Type stored{ir::stored_type(type.element)};
         const std::string address = argument_address(global_count_ + instruction.immediate);
         return convert(function_, function_.compute(stored, "load {}, ptr {}", stored, address),
                        type.element);

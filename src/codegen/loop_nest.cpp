@@ -55,7 +55,7 @@ void LoopNest::measure(const ir::Region& region, int loop, bool is_conditional) 
     const IndexForm form = form_of(instruction, values_, scalars_);
     for (const ir::Value result : instruction.results) values_[result.id] = form;
     if (op == Op::constant) is_true_[instruction.results[0].id] = instruction.immediate == 1;
-    if (op == Op::parallel || op == Op::reduce) {
+    if (is_logical_loop(op)) {
       enter(instruction, loop);
       continue;
     }
@@ -65,7 +65,7 @@ void LoopNest::measure(const ir::Region& region, int loop, bool is_conditional) 
     }
     if (loop < 0) continue;
     loops_[loop].code += is_access(op) ? 1 : info(op).cost;
-    if (op == Op::loop || op == Op::while_) loops_[loop].iterates = true;
+    if (is_serial_loop(op)) loops_[loop].iterates = true;
     if (!is_access(op)) continue;
     const ir::Values fields = fields_of(instruction);
     accesses_.push_back({&instruction, loop,

@@ -44,7 +44,7 @@ class LoopNest {
     bool is_reduction() const { return instruction->op == ir::Op::reduce; }
   };
 
-  /// A load or a store.
+  /// A load, a store or an atomic.
   struct Access {
     const ir::Instruction* instruction = nullptr;
     int loop = 0;  ///< The innermost around it.

@@ -17,9 +17,11 @@ struct Mapping {
   std::vector<std::int64_t> added_scalars;
 };
 
+/// The most terms that an accumulator of a floating-point sum takes before it is added to another.
+inline constexpr std::int64_t terms_per_block = 256;
+
 /// The order in which a reduction combines its terms depends on the problem and the target's
-/// vector or group size, never on the number of threads. A floating-point sum is taken in blocks:
-/// no accumulator takes more than a few hundred terms before it is added to another.
+/// vector or group size, never on the number of threads. A floating-point sum is taken in blocks.
 Mapping map_to_cpu(const Problem& problem, const Target& target);
 Mapping map_to_gpu(const Problem& problem, const Target& target);
 

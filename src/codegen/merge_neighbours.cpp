@@ -26,7 +26,7 @@ struct Run {
 class RunFinder {
  public:
   explicit RunFinder(const ir::Kernel& kernel)
-      : signature_(&kernel.signature), definitions_(kernel.value_count) {
+      : signature_(&kernel.signature), definitions_(kernel) {
     search(kernel.body);
   }
 
@@ -43,7 +43,6 @@ class RunFinder {
     Groups loads;
     Groups stores;
     for (const Instruction& instruction : region.body) {
-      for (const Value result : instruction.results) definitions_[result.id] = &instruction;
       for (const ir::Region& inner : instruction.regions) search(inner);
       const bool reads_written =
           instruction.op == Op::load && signature_->buffers[instruction.access.buffer].written;
@@ -60,12 +59,9 @@ class RunFinder {
   }
 
   bool touches_written(const Instruction& control) const {
-    bool touches = false;
-    walk_from(control, [&](const Instruction& inner) {
-      touches =
-          touches || (is_access(inner.op) && signature_->buffers[inner.access.buffer].written);
+    return any_instruction(control, [&](const Instruction& inner) {
+      return is_access(inner.op) && signature_->buffers[inner.access.buffer].written;
     });
-    return touches;
   }
 
   static bool is_strided(const Instruction& access) {
@@ -96,7 +92,7 @@ class RunFinder {
     for (Values pending{access.operands[0]}; !pending.empty();) {
       const Value value = pending.back();
       pending.pop_back();
-      const Instruction* definition = definitions_[value.id];
+      const Instruction* definition = definitions_.of(value);
       constexpr std::size_t most_terms = 64;  // Shared sums could unfold without end.
       if (definition != nullptr && definition->op == Op::constant) {
         constant += static_cast<std::uint64_t>(signed_value(*definition));
@@ -137,7 +133,7 @@ class RunFinder {
   }
 
   const ir::Signature* signature_;
-  std::vector<const Instruction*> definitions_;
+  ir::Definitions definitions_;
   std::map<const Instruction*, Run> runs_;
 };
 

@@ -33,11 +33,9 @@ std::optional<Ramp> RampBuilder::apply(Op op, DType type, std::span<const Ramp> 
 
   const Stride stride = std::ranges::all_of(operands, is_still) ? 0 : stride_of(op, type, operands);
   if (!stride || std::abs(*stride) > max_stride) return std::nullopt;
-  if (info(op).result == ir::ResultRule::given)
-    return Ramp{builder_->apply(op, type, a.base), *stride};
-  ir::Values bases(3);
+  ir::Values bases(operands.size());
   std::ranges::transform(operands, bases.begin(), &Ramp::base);
-  return Ramp{builder_->apply(op, bases[0], bases[1], bases[2]), *stride};
+  return Ramp{builder_->apply_any(op, type, std::move(bases)), *stride};
 }
 
 Stride RampBuilder::stride_of(Op op, DType type, std::span<const Ramp> operands) {

@@ -25,19 +25,14 @@ Values wanted_by(const Instruction& instruction) {
   const Op op = instruction.op;
   if (is_access(op) || op == Op::loop || op == Op::if_)
     return ir::slice(instruction.operands, 0, 2);
-  const bool divides =
-      op == Op::quotient || op == Op::modulo || op == Op::floor_divide || op == Op::remainder;
+  const bool divides = is_integer_division(op) || op == Op::floor_divide || op == Op::remainder;
   return divides ? instruction.results : Values{};
 }
 
 class RowSpecialiser final : public ir::Rewriter {
  public:
   RowSpecialiser(const ir::Kernel& kernel, int lanes)
-      : Rewriter(kernel), uniformity_(kernel), lanes_(lanes), definitions_(kernel.value_count) {
-    walk(kernel.body, [&](const Instruction& instruction) {
-      for (const Value result : instruction.results) definitions_[result.id] = &instruction;
-    });
-  }
+      : Rewriter(kernel), uniformity_(kernel), lanes_(lanes), definitions_(kernel) {}
 
  private:
   enum class Place : std::uint8_t { outside_rows, regular_row, other_row };
@@ -60,9 +55,7 @@ class RowSpecialiser final : public ir::Rewriter {
     return known == ramps_.end() ? copy(instruction) : Values{spread(known->second)};
   }
 
-  bool is_a(Value value, Op op) const {
-    return definitions_[value.id] != nullptr && definitions_[value.id]->op == op;
-  }
+  bool is_a(Value value, Op op) const { return definitions_.of(value, op) != nullptr; }
 
   bool is_over_rows(const Instruction& loop) {
     const Region& body = loop.regions.front();
@@ -241,7 +234,7 @@ class RowSpecialiser final : public ir::Rewriter {
     if (!search.ahead.contains(value.id) && uniformity_.is_uniform(value))
       return Ramp{mapped(value)};
     if (is_a(value, Op::lane_id)) return Ramp{index(0), 1};
-    const Instruction* definition = definitions_[value.id];
+    const Instruction* definition = definitions_.of(value);
     if (definition == nullptr || search.failed.contains(value.id)) return std::nullopt;
     const bool takes_first = definition->op == Op::first_lane;
     if (!is_scalar_op(definition->op) && !takes_first) return std::nullopt;
@@ -265,7 +258,7 @@ class RowSpecialiser final : public ir::Rewriter {
 
   Uniformity uniformity_;
   int lanes_;
-  std::vector<const Instruction*> definitions_;
+  ir::Definitions definitions_;
   Place place_ = Place::outside_rows;
   Ramps ramps_;  ///< By value: what holds in the regular row that is being built.
 };

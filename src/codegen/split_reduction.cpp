@@ -1,4 +1,4 @@
-// Chooses the chunks of a split reduction, and rewrites the kernel into its two halves.
+// Chooses the chunks of a split reduction, and rewrites the kernel into its two stages.
 #include "codegen/split_reduction.hpp"
 
 #include <algorithm>
@@ -26,7 +26,7 @@ struct Cut {
   std::int64_t units = 0;
 };
 
-/// The scalars that both halves gain: these two, then each cut's units per chunk and spare units.
+/// The scalars that both stages gain: these two, then each cut's units per chunk and spare units.
 enum AddedScalar : std::uint8_t { chunk_count, part_count, first_cut };
 
 /// Whether the root holds only reductions, of which none needs another's result.
@@ -103,10 +103,10 @@ std::vector<Cut> find_cuts(const LoopNest& nest, std::int64_t min_length) {
 }
 
 /// The parts buffer holds an array for each accumulator, with a row of parts for each chunk.
-class Half : public ir::Rewriter {
+class Stage : public ir::Rewriter {
  public:
-  Half(const Problem& problem, const ir::Signature& signature, const Instruction& root,
-       const std::vector<Cut>& cuts)
+  Stage(const Problem& problem, const ir::Signature& signature, const Instruction& root,
+        const std::vector<Cut>& cuts)
       : Rewriter(problem.kernel, signature), root_(root), cuts_(cuts) {}
 
  protected:
@@ -145,13 +145,13 @@ class Half : public ir::Rewriter {
   const std::vector<Cut>& cuts_;
 };
 
-class FirstHalf final : public Half {
+class ChunkStage final : public Stage {
  public:
-  using Half::Half;
+  using Stage::Stage;
 
  private:
   Values rewrite(const Instruction& instruction) override {
-    if (instruction.op == Op::store && !is_in_chunk_) return {};  // The second half does it.
+    if (instruction.op == Op::store && !is_in_chunk_) return {};  // The second stage does it.
     if (&instruction != &root()) return copy(instruction);
     const Values extents = ir::joined({added(chunk_count)}, mapped(instruction.operands));
     builder().parallel(extents, [&](const Values& indices) {
@@ -162,7 +162,7 @@ class FirstHalf final : public Half {
           reduce_chunk(*cut, term(indices[0]));
           is_in_chunk_ = false;
         } else if (inner.op == Op::reduce) {
-          map(inner.results, mapped(slice(inner.operands, inner.regions[0].parameters.size())));
+          map(inner.results, identities(inner));
         } else {
           visit(inner);
         }
@@ -177,13 +177,12 @@ class FirstHalf final : public Half {
     const auto start_of = [&](Term number) {
       return (number * added(scalars) + number.apply(Op::minimum, added(scalars + 1))) * chunk_unit;
     };
-    const std::size_t rank = reduction.regions[0].parameters.size();
-    Values extents = mapped(slice(reduction.operands, 0, rank));
+    Values extents = mapped(slice(reduction.operands, 0, rank_of(reduction)));
     const Term begin = start_of(chunk);
     extents[cut.axis] = start_of(chunk + 1).apply(Op::minimum, extents[cut.axis]) - begin;
 
     const Values results = builder().reduce(
-        extents, mapped(slice(reduction.operands, rank)),
+        extents, identities(reduction),
         [&](Values indices) {
           indices[cut.axis] = begin + indices[cut.axis];
           return expand(reduction.regions[0], indices);
@@ -198,16 +197,15 @@ class FirstHalf final : public Half {
   bool is_in_chunk_ = false;
 };
 
-class SecondHalf final : public Half {
+class TotalStage final : public Stage {
  public:
-  using Half::Half;
+  using Stage::Stage;
 
  private:
   Values rewrite(const Instruction& instruction) override {
     if (cut_of(instruction) == nullptr) return copy(instruction);
-    const std::size_t rank = instruction.regions[0].parameters.size();
     return builder().reduce(
-        {added(chunk_count)}, mapped(slice(instruction.operands, rank)),
+        {added(chunk_count)}, identities(instruction),
         [&](const Values& chunk) {
           Values terms;
           for (const ir::Value result : instruction.results) {
@@ -250,9 +248,9 @@ std::optional<SplitReduction> split_reduction(const Problem& problem, const Targ
   ir::Signature signature = problem.kernel.signature;
   signature.scalars.resize(split.first.scalars.size(), signature.index_type);
   signature.buffers.emplace_back();
-  split.second.kernel = SecondHalf(problem, signature, root, cuts).run();
+  split.second.kernel = TotalStage(problem, signature, root, cuts).run();
   signature.buffers.back().written = true;
-  split.first.kernel = FirstHalf(problem, signature, root, cuts).run();
+  split.first.kernel = ChunkStage(problem, signature, root, cuts).run();
   return split;
 }
 

@@ -130,13 +130,6 @@ class Vectoriser {
     return list;
   }
 
-  Values blend(Value mask, Values chosen, const Values& others) {
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      chosen[i] = builder_.apply(Op::select, mask, chosen[i], others[i]);
-    }
-    return chosen;
-  }
-
   LanesList plain_if(const Instruction& instruction, Lanes condition) {
     LanesList yields;
     const auto side = [&](const Region& region) {
@@ -198,7 +191,7 @@ class Vectoriser {
         is_cheap_to_speculate(*first.region)
             ? run(first)
             : builder_.if_(builder_.any_lane(first.mask), [&] { return run(first); }, zeros);
-    const auto both = [&] { return blend(second.mask, run(second), earlier); };
+    const auto both = [&] { return builder_.select(second.mask, run(second), earlier); };
     const Values results =
         is_cheap_to_speculate(*second.region)
             ? both()

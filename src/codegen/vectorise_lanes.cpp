@@ -33,12 +33,6 @@ Lanes LaneBuilder::lane_id() {
   return {builder_->index(0), lanes_ == 1 ? Value{} : builder_->index(1)};
 }
 
-Value LaneBuilder::build(Op op, DType type, Values operands) {
-  if (info(op).result == ir::ResultRule::given) return builder_->apply(op, type, operands[0]);
-  operands.resize(3);
-  return builder_->apply(op, operands[0], operands[1], operands[2]);
-}
-
 Lanes LaneBuilder::apply(Op op, DType type, const LanesList& operands) {
   const Lanes a = operands.front();
   const Lanes b = operands.back();
@@ -49,8 +43,8 @@ Lanes LaneBuilder::apply(Op op, DType type, const LanesList& operands) {
   const bool uniform = std::ranges::all_of(operands, &Lanes::is_uniform);
   Values values;
   for (const Lanes operand : operands) values.push_back(uniform ? operand.value : vector(operand));
-  if (!uniform && (op == Op::quotient || op == Op::modulo)) values.back() = safe_divisor(b);
-  return {build(op, type, std::move(values))};
+  if (!uniform && is_integer_division(op)) values.back() = safe_divisor(b);
+  return {builder_->apply_any(op, type, std::move(values))};
 }
 
 Lanes LaneBuilder::apply_linear(Op op, DType type, const LanesList& operands) {
@@ -58,8 +52,8 @@ Lanes LaneBuilder::apply_linear(Op op, DType type, const LanesList& operands) {
   Lanes b = operands.back();
   if (!a.stride && !b.stride) return apply(op, type, operands);
   if (op == Op::select) return {builder_->apply(op, a.value, operands[1].value, b.value), b.stride};
-  const Value base =
-      build(op, type, operands.size() == 1 ? Values{a.value} : Values{a.value, b.value});
+  const Value base = builder_->apply_any(
+      op, type, operands.size() == 1 ? Values{a.value} : Values{a.value, b.value});
   const auto minus = [&](Value left, Value right) {
     return builder_->apply(Op::subtract, left ? left : builder_->integer(type, 0), right);
   };

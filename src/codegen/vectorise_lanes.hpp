@@ -52,7 +52,6 @@ class LaneBuilder {
                Lanes predicate);
 
  private:
-  ir::Value build(ir::Op op, DType type, ir::Values operands);
   bool is_wide_ramp(Lanes lanes) const;
   ir::Value ramp_below(ir::Value base, ir::Value end);
   ir::Value safe_divisor(Lanes divisor);

@@ -7,20 +7,14 @@ namespace kiln::codegen {
 
 using ir::Op;
 
-WorkEstimate::WorkEstimate(const ir::Kernel& kernel) : constants_(kernel.value_count) {
-  walk(kernel.body, [&](const ir::Instruction& instruction) {
-    if (instruction.op == Op::constant) constants_[instruction.results.front().id] = &instruction;
-  });
-}
-
 double WorkEstimate::of(const ir::Instruction& instruction) const {
   constexpr double atomic_cost = 20;
   const Op op = instruction.op;
-  if (op == Op::parallel || op == Op::reduce) return 0;
+  if (is_logical_loop(op)) return 0;
   if (is_access(op)) return op == Op::atomic ? atomic_cost : 1;
   double total = info(op).cost;
   for (const ir::Region& region : instruction.regions) total += of(region);
-  if (op != Op::loop && op != Op::while_) return total;
+  if (!is_serial_loop(op)) return total;
   return (total + 1) * static_cast<double>(constant_steps(instruction).value_or(unknown_steps));
 }
 
@@ -34,7 +28,7 @@ std::optional<std::int64_t> WorkEstimate::constant_steps(const ir::Instruction& 
   if (loop.op != Op::loop) return std::nullopt;
   std::array<std::int64_t, 3> bounds{};
   for (std::size_t i = 0; i < bounds.size(); ++i) {
-    const ir::Instruction* constant = constants_[loop.operands[i].id];
+    const ir::Instruction* constant = definitions_.of(loop.operands[i], Op::constant);
     if (constant == nullptr) return std::nullopt;
     bounds.at(i) = signed_value(*constant);
   }

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "ir/kernel.hpp"
 
@@ -14,7 +13,7 @@ class WorkEstimate {
   /// The steps that a loop is taken to make, unless its bounds are constants.
   static constexpr std::int64_t unknown_steps = 256;
 
-  explicit WorkEstimate(const ir::Kernel& kernel);
+  explicit WorkEstimate(const ir::Kernel& kernel) : definitions_(kernel) {}
 
   /// In additions. Both sides of a branch count, as they do where lanes part. A `parallel` or a
   /// `reduce` counts for nothing.
@@ -25,7 +24,7 @@ class WorkEstimate {
   std::optional<std::int64_t> constant_steps(const ir::Instruction& loop) const;
 
  private:
-  std::vector<const ir::Instruction*> constants_;  ///< By value.
+  ir::Definitions definitions_;
 };
 
 }  // namespace kiln::codegen

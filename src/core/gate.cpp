@@ -2,7 +2,6 @@
 #include "core/gate.hpp"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdint>
@@ -10,6 +9,8 @@
 #include <new>
 #include <thread>
 #include <utility>
+
+#include "core/main_thread_hook.hpp"
 
 namespace kiln::gate {
 namespace {
@@ -99,19 +100,8 @@ void before_exit() {
   reopening = Clock::now() + exit_time;
 }
 
-/// A compiler makes static objects as it works, and those die before any older exit handler runs.
-/// The main thread's own objects die before all of them.
-struct MainThreadHook {
-  MainThreadHook() = default;
-  MainThreadHook(const MainThreadHook&) = delete;
-  MainThreadHook& operator=(const MainThreadHook&) = delete;
-  ~MainThreadHook() {
-    if (gettid() == getpid()) before_exit();
-  }
-};
-
 [[gnu::constructor]] void watch_the_process() {
-  thread_local const MainThreadHook hook;
+  thread_local const MainThreadHook<before_exit> hook;
   precede_other_handlers();
 }
 

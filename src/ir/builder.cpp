@@ -96,8 +96,8 @@ Value Builder::identity(Op op, DType type) {
 std::optional<std::int64_t> Builder::as_integer(Value value) const {
   const std::optional<std::uint64_t> bits = definitions_[value.id].bits;
   if (!bits || is_floating(value.type)) return std::nullopt;
-  const int unused = is_signed_integer(value.type) ? 64 - 8 * itemsize(value.type) : 0;
-  return static_cast<std::int64_t>(*bits << unused) >> unused;
+  return is_signed_integer(value.type) ? sign_extended(*bits, value.type)
+                                       : static_cast<std::int64_t>(*bits);
 }
 
 Value Builder::apply(Op op, Value a, Value b, Value c) {
@@ -111,6 +111,19 @@ Value Builder::apply(Op op, DType result, Value a) {
     return integer(result, *known);
   }
   return pure(op, result, a.lanes, {a});
+}
+
+Value Builder::apply_any(Op op, DType result, Values operands) {
+  if (info(op).result == ResultRule::given) return apply(op, result, operands[0]);
+  operands.resize(3);
+  return apply(op, operands[0], operands[1], operands[2]);
+}
+
+Values Builder::select(Value condition, Values then, const Values& otherwise) {
+  for (std::size_t i = 0; i < then.size(); ++i) {
+    then[i] = apply(Op::select, condition, then[i], otherwise[i]);
+  }
+  return then;
 }
 
 Value Builder::load(std::uint32_t buffer, DType type, Value offset, Value predicate) {
@@ -248,7 +261,7 @@ Value Builder::first_lane(Value value) {
 Value Builder::pure(Op op, DType type, int lanes, std::array<Value, 3> operands,
                     std::uint64_t immediate) {
   // A division may trap, as a load may fault, if it is lifted out of a loop that never runs.
-  const bool may_trap = (op == Op::quotient || op == Op::modulo) && !as_integer(operands[1]);
+  const bool may_trap = is_integer_division(op) && !as_integer(operands[1]);
   return share({op, type, lanes, operands, immediate, {}}, 1,
                may_trap ? Escape::loads : Escape::arithmetic)
       .front();

@@ -48,6 +48,10 @@ class Builder {
   Value apply(Op op, Value a, Value b = {}, Value c = {});
   /// `cast`, `bitcast` or `convert`.
   Value apply(Op op, DType result, Value a);
+  /// Any scalar operation. `result` counts only where it does not follow from the operands.
+  Value apply_any(Op op, DType result, Values operands);
+  /// Chooses between two lists, value by value.
+  Values select(Value condition, Values then, const Values& otherwise);
 
   /// Reads at a byte offset. Where the predicate is false, nothing is read and the result is zero.
   Value load(std::uint32_t buffer, DType type, Value offset, Value predicate = {});

@@ -1,4 +1,4 @@
-// Applies loads, stores and selection leaf by leaf.
+// Loads and stores leaf by leaf.
 #include "ir/element.hpp"
 
 #include "core/record.hpp"
@@ -43,12 +43,6 @@ void store_element(Builder& builder, std::uint32_t buffer, DType type, Value off
       store_unaligned(builder, buffer, place, leaves[i]);
     }
   }
-}
-
-Values select_element(Builder& builder, Value condition, Values leaves, const Values& otherwise) {
-  for (std::size_t i = 0; i < leaves.size(); ++i)
-    leaves[i] = builder.apply(Op::select, condition, leaves[i], otherwise[i]);
-  return leaves;
 }
 
 Values zero_element(Builder& builder, DType type) {

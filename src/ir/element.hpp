@@ -12,7 +12,6 @@ Values load_element(Builder& builder, std::uint32_t buffer, DType type, Value of
 void store_element(Builder& builder, std::uint32_t buffer, DType type, Value offset,
                    bool is_aligned, const Values& leaves);
 
-Values select_element(Builder& builder, Value condition, Values leaves, const Values& otherwise);
 Values zero_element(Builder& builder, DType type);
 /// Adds a function's parameters for one element.
 Values element_parameters(Builder& builder, DType type);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/record.hpp"
+
 namespace kiln::ir {
 namespace {
 
@@ -23,13 +25,11 @@ void remove_dead_code(Region& region, std::vector<bool>& live) {
 
 }  // namespace
 
-DType bits_type(DType type) {
-  switch (itemsize(type)) {
-    case 1: return DType::uint8;
-    case 2: return DType::uint16;
-    case 4: return DType::uint32;
-    default: return DType::uint64;
-  }
+DType bits_type(DType type) { return word_type(itemsize(type)); }
+
+std::int64_t sign_extended(std::uint64_t bits, DType type) {
+  const int unused = 64 - 8 * itemsize(type);
+  return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
 Values slice(const Values& values, std::size_t begin, std::size_t end) {
@@ -39,6 +39,12 @@ Values slice(const Values& values, std::size_t begin, std::size_t end) {
 Values joined(Values front, const Values& back) {
   front.insert(front.end(), back.begin(), back.end());
   return front;
+}
+
+Definitions::Definitions(const Kernel& kernel) : by_id_(kernel.value_count) {
+  walk(kernel.body, [&](const Instruction& instruction) {
+    for (const Value result : instruction.results) by_id_[result.id] = &instruction;
+  });
 }
 
 Values uses(const Instruction& instruction) {
@@ -59,8 +65,7 @@ std::vector<bool> used_values(const Kernel& kernel) {
 }
 
 std::int64_t signed_value(const Instruction& constant) {
-  const int unused = 64 - 8 * itemsize(constant.results.front().type);
-  return static_cast<std::int64_t>(constant.immediate << unused) >> unused;
+  return sign_extended(constant.immediate, constant.results.front().type);
 }
 
 Values fields_of(const Instruction& access) {
@@ -78,20 +83,16 @@ bool contains(const Region& region, Op op) {
 }
 
 bool synchronises(const Instruction& instruction) {
-  bool found = false;
-  walk_from(instruction, [&](const Instruction& inner) {
-    found = found || inner.op == Op::barrier || is_group_op(inner.op);
+  return any_instruction(instruction, [](const Instruction& inner) {
+    return inner.op == Op::barrier || is_group_op(inner.op);
   });
-  return found;
 }
 
 bool has_effects(const Instruction& instruction) {
-  bool found = false;
-  walk_from(instruction, [&](const Instruction& inner) {
-    found = found || inner.op == Op::store || inner.op == Op::atomic || inner.op == Op::barrier ||
-            inner.access.streaming;
+  return any_instruction(instruction, [](const Instruction& inner) {
+    return inner.op == Op::store || inner.op == Op::atomic || inner.op == Op::barrier ||
+           inner.access.streaming;
   });
-  return found;
 }
 
 void remove_dead_code(Kernel& kernel) {

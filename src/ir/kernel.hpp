@@ -12,6 +12,10 @@ namespace kiln::ir {
 
 /// The unsigned integer type of as many bytes as `type`, which is not complex.
 DType bits_type(DType type);
+/// The type that holds a value in memory and in an argument.
+inline DType stored_type(DType type) { return is_bool(type) ? DType::uint8 : type; }
+/// The low bits that the type has, as a signed number.
+std::int64_t sign_extended(std::uint64_t bits, DType type);
 
 struct Value {
   std::uint32_t id = 0;  ///< Below the kernel's `value_count`. No value has the id 0.
@@ -130,6 +134,39 @@ void walk_from(const Instruction& instruction, const Visit& visit) {
   for (const Region& region : instruction.regions) walk(region, visit);
 }
 
+/// Whether the predicate holds for any instruction of the region, or of those within it.
+template <class Predicate>
+bool any_instruction(const Region& region, const Predicate& predicate) {
+  bool found = false;
+  walk(region, [&](const Instruction& inner) { found = found || predicate(inner); });
+  return found;
+}
+
+/// Whether it holds for the instruction, or for one within it.
+template <class Predicate>
+bool any_instruction(const Instruction& instruction, const Predicate& predicate) {
+  bool found = false;
+  walk_from(instruction, [&](const Instruction& inner) { found = found || predicate(inner); });
+  return found;
+}
+
+/// Finds the instructions that compute a kernel's values. The kernel must outlive it.
+class Definitions {
+ public:
+  explicit Definitions(const Kernel& kernel);
+
+  /// Null for a region's parameter.
+  const Instruction* of(Value value) const { return by_id_[value.id]; }
+  /// Null unless it is an `op`.
+  const Instruction* of(Value value, Op op) const {
+    const Instruction* definition = of(value);
+    return definition != nullptr && definition->op == op ? definition : nullptr;
+  }
+
+ private:
+  std::vector<const Instruction*> by_id_;
+};
+
 /// Every use of a value by the instruction or within it.
 Values uses(const Instruction& instruction);
 
@@ -139,6 +176,10 @@ std::vector<bool> used_values(const Kernel& kernel);
 /// The bits of a `constant`, sign-extended.
 std::int64_t signed_value(const Instruction& constant);
 
+/// The number of axes of a `parallel` or a `reduce`.
+inline std::size_t rank_of(const Instruction& loop) {
+  return loop.regions.front().parameters.size();
+}
 /// What a load or an atomic gives, or a store writes.
 Values fields_of(const Instruction& access);
 

@@ -9,17 +9,9 @@
 namespace kiln::ir {
 namespace {
 
-template <class Predicate>
-bool any_instruction(const Kernel& kernel, const Predicate& predicate) {
-  bool found = false;
-  walk(kernel.body,
-       [&](const Instruction& instruction) { found = found || predicate(instruction); });
-  return found;
-}
-
 bool uses_type(const Kernel& kernel, bool (*matches)(DType)) {
   return std::ranges::any_of(kernel.signature.scalars, matches) ||
-         any_instruction(kernel, [&](const Instruction& instruction) {
+         any_instruction(kernel.body, [&](const Instruction& instruction) {
            return std::ranges::any_of(instruction.results, matches, &Value::type);
          });
 }
@@ -29,13 +21,14 @@ bool uses_type(const Kernel& kernel, bool (*matches)(DType)) {
 Kernel legalise(const Kernel& kernel, Legality legality) {
   std::optional<Kernel> lowered;
   const auto current = [&]() -> const Kernel& { return lowered ? *lowered : kernel; };
-  if (any_instruction(current(), [](const Instruction& each) { return is_relaxed(each.op); })) {
+  if (any_instruction(current().body,
+                      [](const Instruction& each) { return is_relaxed(each.op); })) {
     lowered = lower_relaxed(current(), legality);
   }
   if (uses_type(current(), is_complex)) lowered = lower_complex(current());
   if (uses_type(current(), is_half)) lowered = lower_half(current(), legality);
-  if (any_instruction(current(), is_derived)) lowered = lower_derived(current(), legality);
-  if (any_instruction(current(), [&](const Instruction& instruction) {
+  if (any_instruction(current().body, is_derived)) lowered = lower_derived(current(), legality);
+  if (any_instruction(current().body, [&](const Instruction& instruction) {
         return is_expanded(instruction.op, legality);
       })) {
     lowered = lower_library(current(), legality);

@@ -101,34 +101,14 @@ class ComplexLowering final : public Rewriter {
       }
       case Op::first_lane:
         return {builder().first_lane(operands[0]), builder().first_lane(operands[1])};
-      default: return control(instruction, operands);
+      default: break;
     }
-  }
-
-  Values control(const Instruction& instruction, const Values& operands) {
-    const auto first = [&](const Values& flat) {
-      return expand_flat(instruction.regions[0], flat);
-    };
-    const auto second = [&](const Values& flat) {
-      return expand_flat(instruction.regions[1], flat);
-    };
-    switch (instruction.op) {
-      case Op::loop:
-        return builder().loop(
-            operands[0], operands[1], operands[2], slice(operands, 3),
-            [&](Value index, const Values& carried) { return first(joined({index}, carried)); },
-            static_cast<Hoisting>(instruction.immediate));
-      case Op::if_:
-        return builder().if_(operands[0], [&] { return first({}); }, [&] { return second({}); });
-      case Op::while_:
-        return builder().while_(
-            operands, [&](const Values& carried) { return first(carried).front(); }, second);
-      case Op::reduce: {
-        const std::size_t rank = instruction.regions.front().parameters.size();
-        return builder().reduce(slice(operands, 0, rank), slice(operands, rank), first, second);
-      }
-      default: fail<std::logic_error>("legalise: {} cannot be complex", info(instruction.op).name);
+    if (instruction.regions.empty()) {
+      fail<std::logic_error>("legalise: {} cannot be complex", info(instruction.op).name);
     }
+    return copy_control(instruction, operands, [&](const Region& region, const Values& flat) {
+      return expand_flat(region, flat);
+    });
   }
 
   Values expand_flat(const Region& region, const Values& flat) {

@@ -14,10 +14,10 @@ namespace {
 constexpr int sign_bit = 0x8000;
 constexpr int magnitude_bits = 0x7FFF;
 
-DType stored_type(DType type) { return is_half(type) ? DType::uint16 : type; }
+DType bits_if_half(DType type) { return is_half(type) ? DType::uint16 : type; }
 
-Signature with_stored_scalars(Signature signature) {
-  std::ranges::transform(signature.scalars, signature.scalars.begin(), stored_type);
+Signature with_halves_as_bits(Signature signature) {
+  std::ranges::transform(signature.scalars, signature.scalars.begin(), bits_if_half);
   return signature;
 }
 
@@ -34,7 +34,7 @@ bool is_exact(Op op) {
 class HalfLowering final : public Rewriter {
  public:
   HalfLowering(const Kernel& source, Legality legality)
-      : Rewriter(source, with_stored_scalars(source.signature)),
+      : Rewriter(source, with_halves_as_bits(source.signature)),
         converts_float16_(legality.converts_float16),
         singles_(source.value_count) {}
 
@@ -65,7 +65,7 @@ class HalfLowering final : public Rewriter {
     const Value a = operands.front();
     const Value b = operands.back();
     switch (op) {
-      case Op::bitcast: return bits(a).bitcast(stored_type(result.type));
+      case Op::bitcast: return bits(a).bitcast(bits_if_half(result.type));
       case Op::cast:
       case Op::convert:
         if (!is_half(result.type)) return builder().apply(op, result.type, single(a));

@@ -15,7 +15,7 @@ namespace {
 class RelaxedLowering final : public Rewriter {
  public:
   RelaxedLowering(const Kernel& source, Legality legality)
-      : Rewriter(source), contracts_(legality.has_fma), definitions_(source.value_count) {}
+      : Rewriter(source), contracts_(legality.has_fma), definitions_(source) {}
 
  private:
   struct Product {
@@ -28,10 +28,8 @@ class RelaxedLowering final : public Rewriter {
   Values rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::add) return {accumulate(instruction)};
     if (!is_relaxed(instruction.op)) return copy(instruction);
-    const Value result = instruction.results.front();
     const Value a = instruction.operands.front();
     const Value b = instruction.operands.back();
-    definitions_[result.id] = &instruction;
     switch (instruction.op) {
       case Op::relaxed_add: return {contracted(a, b, false).value_or(exact(a) + exact(b))};
       case Op::relaxed_subtract: return {contracted(a, b, true).value_or(exact(a) - exact(b))};
@@ -44,11 +42,6 @@ class RelaxedLowering final : public Rewriter {
 
   Term exact(Value value) { return term(mapped(value)); }
 
-  const Instruction* defined_by(Value value, Op op) const {
-    const Instruction* definition = definitions_[value.id];
-    return definition != nullptr && definition->op == op ? definition : nullptr;
-  }
-
   // A reciprocal leaves the loops that its divisor does not depend on, and serves every division
   // by that divisor.
   Product factors(const Instruction& product) {
@@ -58,13 +51,13 @@ class RelaxedLowering final : public Rewriter {
   }
 
   Term reciprocal(Value divisor) {
-    const Instruction* root = defined_by(divisor, Op::relaxed_sqrt);
+    const Instruction* root = definitions_.of(divisor, Op::relaxed_sqrt);
     return root != nullptr ? exact(root->operands.front()).apply(Op::rsqrt) : 1 / exact(divisor);
   }
 
   std::optional<Product> as_product(Value value) {
-    const Instruction* product = defined_by(value, Op::relaxed_multiply);
-    if (product == nullptr) product = defined_by(value, Op::relaxed_divide);
+    const Instruction* product = definitions_.of(value, Op::relaxed_multiply);
+    if (product == nullptr) product = definitions_.of(value, Op::relaxed_divide);
     if (product == nullptr || !contracts_) return std::nullopt;
     return factors(*product);
   }
@@ -83,7 +76,7 @@ class RelaxedLowering final : public Rewriter {
     const Value a = sum.operands.front();
     const Value b = sum.operands.back();
     for (const auto& [addend, rest] : {std::pair{b, a}, std::pair{a, b}}) {
-      const Instruction* marked = defined_by(addend, Op::relaxed_addend);
+      const Instruction* marked = definitions_.of(addend, Op::relaxed_addend);
       if (marked == nullptr) continue;
       if (const auto product = as_product(marked->operands.front())) {
         return fma(product->left, product->right, exact(rest));
@@ -93,7 +86,7 @@ class RelaxedLowering final : public Rewriter {
   }
 
   bool contracts_;
-  std::vector<const Instruction*> definitions_;  ///< Of the source's relaxed values, by id.
+  Definitions definitions_;
 };
 
 }  // namespace

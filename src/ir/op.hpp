@@ -138,6 +138,12 @@ inline bool is_relaxed(Op op) { return op >= Op::relaxed_add && op <= Op::relaxe
 
 inline bool is_access(Op op) { return op == Op::load || op == Op::store || op == Op::atomic; }
 
+/// A `parallel` or a `reduce`.
+inline bool is_logical_loop(Op op) { return op == Op::parallel || op == Op::reduce; }
+/// A `loop` or a `while_`.
+inline bool is_serial_loop(Op op) { return op == Op::loop || op == Op::while_; }
+/// A `quotient` or a `modulo`, which may trap.
+inline bool is_integer_division(Op op) { return op == Op::quotient || op == Op::modulo; }
 /// Whether the operation combines the values of all of a group's items.
 inline bool is_group_op(Op op) {
   return op == Op::group_reduce || op == Op::group_scan || op == Op::group_broadcast;

@@ -1,4 +1,4 @@
-// Reads and replaces the parts of an element that a kernel holds as its leaves.
+// Takes a part from the leaves that it matches, or else assembles it from their bits.
 #include "ir/record_parts.hpp"
 
 #include <algorithm>
@@ -9,18 +9,12 @@
 namespace kiln::ir {
 namespace {
 
-Value resized(Builder& builder, Value word, DType type) {
-  return word.type == type ? word : builder.apply(Op::cast, type, word);
-}
-
 Value to_word(Builder& builder, Value value) {
-  const DType word = word_type(itemsize(value.type));
-  if (value.type == word) return value;
-  return builder.apply(is_bool(value.type) ? Op::convert : Op::bitcast, word, value);
+  return builder.apply(is_bool(value.type) ? Op::convert : Op::bitcast, bits_type(value.type),
+                       value);
 }
 
 Value from_word(Builder& builder, Value word, DType type) {
-  if (word.type == type) return word;
   return builder.apply(is_bool(type) ? Op::convert : Op::bitcast, type, word);
 }
 
@@ -76,7 +70,7 @@ class Bytes {
       return count > 0 ? builder_.apply(op, word, builder_.integer(word.type, 8 * count)) : word;
     };
     const Value low = shifted(Op::shift_right, to_word(builder_, piece), -bytes);
-    return shifted(Op::shift_left, resized(builder_, low, type), bytes);
+    return shifted(Op::shift_left, builder_.apply(Op::cast, type, low), bytes);
   }
 
   Builder& builder_;
@@ -127,8 +121,7 @@ Value holds_alternative(Builder& builder, DType whole, const Values& leaves, std
 Values read_alternative(Builder& builder, DType whole, const Values& leaves, std::size_t position) {
   const Field& field = record_of(whole).fields[position];
   const Value is_held = holds_alternative(builder, whole, leaves, position);
-  return select_element(builder, is_held,
-                        read_part(builder, whole, leaves, field.type, field.offset),
+  return builder.select(is_held, read_part(builder, whole, leaves, field.type, field.offset),
                         zero_element(builder, field.type));
 }
 

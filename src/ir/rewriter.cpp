@@ -40,9 +40,21 @@ void Rewriter::map(const Values& from, const Values& to) {
   for (std::size_t i = 0; i < from.size(); ++i) mapped_[from[i].id] = to.at(i);
 }
 
+Values Rewriter::identities(const Instruction& loop) const {
+  return mapped(slice(loop.operands, rank_of(loop)));
+}
+
+Values Rewriter::combine(const Instruction& loop, const Values& left, const Values& right) {
+  return loop.op == Op::reduce ? expand(loop.regions.back(), joined(left, right)) : Values{};
+}
+
 Values Rewriter::copy(const Instruction& instruction) {
   Values operands = mapped(instruction.operands);
-  if (!instruction.regions.empty()) return copy_control(instruction, operands);
+  if (!instruction.regions.empty()) {
+    return copy_control(instruction, operands, [&](const Region& region, const Values& arguments) {
+      return expand(region, arguments);
+    });
+  }
 
   const Op op = instruction.op;
   const Value result = instruction.results.empty() ? Value{} : instruction.results.front();
@@ -71,11 +83,7 @@ Values Rewriter::copy(const Instruction& instruction) {
     case Op::first_lane: return {builder_.first_lane(operands[0])};
     case Op::splat: return {builder_.splat(operands[0], result.lanes)};
     case Op::any_lane: return {builder_.any_lane(operands[0])};
-    default:
-      if (info(op).result == ResultRule::given)
-        return {builder_.apply(op, result.type, operands[0])};
-      operands.resize(3);
-      return {builder_.apply(op, operands[0], operands[1], operands[2])};
+    default: return {builder_.apply_any(op, result.type, std::move(operands))};
   }
 }
 
@@ -87,11 +95,13 @@ Value Rewriter::copy_atomic(const Instruction& instruction, const Values& operan
              : builder_.atomic(kind, access, operands[0], operands[2], operands[1]);
 }
 
-Values Rewriter::copy_control(const Instruction& instruction, const Values& operands) {
-  const Region& front = instruction.regions.front();
-  const auto first = [&](const Values& arguments) { return expand(front, arguments); };
+Values Rewriter::copy_control(const Instruction& instruction, const Values& operands,
+                              const Expander& expander) {
+  const auto first = [&](const Values& arguments) {
+    return expander(instruction.regions.front(), arguments);
+  };
   const auto second = [&](const Values& arguments) {
-    return expand(instruction.regions.back(), arguments);
+    return expander(instruction.regions.back(), arguments);
   };
   switch (instruction.op) {
     case Op::loop:
@@ -106,7 +116,7 @@ Values Rewriter::copy_control(const Instruction& instruction, const Values& oper
           operands, [&](const Values& carried) { return first(carried).front(); }, second);
     case Op::parallel: builder_.parallel(operands, first); return {};
     default: {
-      const std::size_t rank = front.parameters.size();
+      const std::size_t rank = rank_of(instruction);
       return builder_.reduce(slice(operands, 0, rank), slice(operands, rank), first, second);
     }
   }

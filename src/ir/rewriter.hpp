@@ -32,12 +32,20 @@ class Rewriter {
   /// Builds an `atomic` of the same kind, on these operands.
   Value copy_atomic(const Instruction& instruction, const Values& operands);
 
+  using Expander = std::function<Values(const Region& region, const Values& arguments)>;
+  /// Builds the same kind of control flow on these operands, with its regions from `expander`.
+  Values copy_control(const Instruction& instruction, const Values& operands,
+                      const Expander& expander);
   /// Rewrites one instruction and records its results.
   void visit(const Instruction& instruction);
 
   /// Rewrites the region's instructions in the current place, with `arguments` for its parameters.
   /// Returns its yields. A region may be expanded any number of times.
   Values expand(const Region& region, const Values& arguments);
+
+  /// What a `reduce` starts from, and two of its totals folded into one. A `parallel` has none.
+  Values identities(const Instruction& loop) const;
+  Values combine(const Instruction& loop, const Values& left, const Values& right);
 
   /// What stands for a value of the source.
   Value mapped(Value value) const { return mapped_[value.id]; }
@@ -50,8 +58,6 @@ class Rewriter {
   Term index(std::int64_t number) { return term(builder_.index(number)); }
 
  private:
-  Values copy_control(const Instruction& instruction, const Values& operands);
-
   const Kernel* source_;
   std::optional<Builder> own_builder_;
   Builder& builder_;

@@ -2,17 +2,15 @@
 #pragma once
 
 #include <cudaTypedefs.h>
-#include <dlfcn.h>
 #include <library_types.h>
 
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
-#include <vector>
 
+#include "backends/cuda/library.hpp"
 #include "core/format.hpp"
 #include "runtime/library.hpp"
 
@@ -33,10 +31,10 @@ class SharedLibrary {
     int driver_version = 0;
     driver().find<PFN_cuDriverGetVersion_v2020>("cuDriverGetVersion")(&driver_version);
     std::string wanted;
-    for (const int cuda : {13, 12}) {
-      if (cuda > driver_version / 1000) continue;
-      const std::string file = fmt::format("lib{}.so.{}", name, version_12 + cuda - 12);
-      for (const std::string& folder : folders_for(cuda)) {
+    for (const int version : cuda::toolkit_versions) {
+      if (version > driver_version / 1000) continue;
+      const std::string file = fmt::format("lib{}.so.{}", name, version_12 + version - 12);
+      for (const std::string& folder : cuda::toolkit_folders(version)) {
         SharedLibrary library(folder + file);
         if (library.handle_) return library;
       }
@@ -51,35 +49,17 @@ class SharedLibrary {
   /// Throws `DeviceError` if the library lacks it.
   template <class Pointer>
   Pointer find(const char* symbol) const {
-    void* const address = dlsym(handle_.get(), symbol);
-    if (address == nullptr) fail<DeviceError>("{} lacks {}", path_, symbol);
-    return reinterpret_cast<Pointer>(address);
+    const auto function = cuda::find_symbol<Pointer>(handle_, symbol);
+    if (function == nullptr) fail<DeviceError>("{} lacks {}", path_, symbol);
+    return function;
   }
 
  private:
-  struct Close {
-    void operator()(void* handle) const noexcept { dlclose(handle); }
-  };
-
   explicit SharedLibrary(std::string path)
-      : path_(std::move(path)),
-        handle_(dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {}
-
-  /// The first is empty, and stands for the loader's own search.
-  static std::vector<std::string> folders_for(int cuda) {
-    const std::string versioned = fmt::format("/usr/local/cuda-{}", cuda);
-    std::vector<std::string> folders{""};
-    for (const char* root :
-         std::initializer_list<const char*>{secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"),
-                                            "/usr/local/cuda", versioned.c_str(), "/opt/cuda"}) {
-      if (root == nullptr || *root == '\0') continue;
-      folders.insert(folders.end(), {fmt::format("{}/lib64/", root), fmt::format("{}/lib/", root)});
-    }
-    return folders;
-  }
+      : path_(std::move(path)), handle_(cuda::open_library(path_)) {}
 
   std::string path_;
-  std::unique_ptr<void, Close> handle_;
+  cuda::Library handle_;
 };
 
 /// One `Session` for each context, which threads and streams take turns to use.

@@ -41,17 +41,11 @@ Stream& Device::current_stream() {
   return stream != nullptr ? *stream : create_default_stream();
 }
 
-Stream& Device::create_stream() {
-  const std::scoped_lock lock(streams_mutex_);
-  return *streams_.emplace_back(std::make_shared<Stream>(*this));
-}
-
 Stream& Device::create_default_stream() {
-  const std::scoped_lock lock(streams_mutex_);
-  if (default_stream_ == nullptr) {
-    default_stream_ = streams_.emplace_back(std::make_shared<Stream>(*this)).get();
-  }
-  return *default_stream_;
+  const std::scoped_lock lock(stream_mutex_);
+  if (!own_stream_) own_stream_ = std::make_shared<Stream>(*this);
+  default_stream_ = own_stream_.get();
+  return *own_stream_;
 }
 
 void Device::synchronize() {

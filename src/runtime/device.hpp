@@ -7,7 +7,6 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "codegen/source.hpp"
 #include "codegen/target.hpp"
@@ -24,8 +23,6 @@
 namespace kiln::runtime {
 
 class KernelCache;
-
-/// A kernel that is loaded on a device. It may be dropped while launches of it are still queued.
 class Program;
 
 /// Those of the registry live until the process ends. Safe from any thread.
@@ -56,9 +53,6 @@ class Device {
 
   /// The stream on which this thread's work for the device runs.
   Stream& current_stream();
-
-  /// Another stream, which lives as long as the device.
-  Stream& create_stream();
 
   /// Waits for all of its streams.
   void synchronize();
@@ -96,9 +90,9 @@ class Device {
   std::atomic<std::int64_t> launches_ = 0;
 
   Ordering ordering_;
-  gate::Mutex streams_mutex_;
-  std::vector<StreamPtr> streams_;
-  std::atomic<Stream*> default_stream_ = nullptr;
+  gate::Mutex stream_mutex_;
+  StreamPtr own_stream_;
+  std::atomic<Stream*> default_stream_ = nullptr;  ///< The same, to be read without the lock.
 
   // Last, because freeing their blocks waits for the streams.
   AddressTable addresses_;

@@ -12,14 +12,13 @@
 #include <atomic>
 #include <cerrno>
 #include <chrono>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <memory>
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "runtime/descriptor.hpp"
+#include "runtime/private_directory.hpp"
 
 namespace kiln::runtime {
 namespace {
@@ -27,85 +26,6 @@ namespace {
 constexpr std::size_t digest_length = 32;
 constexpr std::string_view suffix = ".kernel";
 constexpr std::int64_t file_system_block = 4096;
-
-class Descriptor {
- public:
-  explicit Descriptor(int descriptor) : descriptor_(descriptor) {}
-  Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  int get() const { return descriptor_; }
-  void release() { descriptor_ = -1; }
-
- private:
-  int descriptor_;
-};
-
-struct CloseDirectory {
-  void operator()(DIR* directory) const { closedir(directory); }
-};
-using Directory = std::unique_ptr<DIR, CloseDirectory>;
-
-bool is_private(const struct stat& status) {
-  return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-/// Whether nobody else can change where this step of a path leads. In a sticky folder, such as
-/// /tmp, others cannot move what is not theirs.
-bool is_trusted(const struct stat& status) {
-  const bool is_shared = S_ISDIR(status.st_mode) && (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 &&
-                         (status.st_mode & S_ISVTX) == 0;
-  return (status.st_uid == geteuid() || status.st_uid == 0) && !is_shared;
-}
-
-/// Follows a path one step at a time. Invalid if any folder or link on the way is not trusted.
-Descriptor walk(Descriptor place, const std::filesystem::path& path, bool creates,
-                int& links_left) {
-  for (const std::filesystem::path& step : path) {
-    if (step.empty()) continue;
-    const auto open_step = [&] {
-      return Descriptor(openat(place.get(), step.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    };
-    Descriptor next = open_step();
-    if (next.get() < 0 && creates) {
-      mkdirat(place.get(), step.c_str(), S_IRWXU);  // Another process may be first.
-      next = open_step();
-    }
-    struct stat status{};
-    if (fstat(next.get(), &status) != 0 || !is_trusted(status)) return Descriptor(-1);
-    if (S_ISLNK(status.st_mode)) {
-      std::string target(PATH_MAX, '\0');
-      const ssize_t length = readlinkat(next.get(), "", target.data(), target.size());
-      if (length <= 0 || --links_left < 0) return Descriptor(-1);
-      target.resize(length);
-      next = walk(std::move(place), target, creates, links_left);
-      if (next.get() < 0) return next;
-    }
-    place = std::move(next);
-  }
-  return place;
-}
-
-/// Entries are reached through the open directory, so the one that is checked is the one used.
-Directory open_private(const std::string& path, bool creates) {
-  std::error_code error;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
-  if (path.empty() || error) return {};
-  int links_left = 40;
-  const Descriptor place = walk(Descriptor(-1), absolute, creates, links_left);
-  Descriptor readable(openat(place.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  struct stat status{};
-  if (fstat(readable.get(), &status) != 0 || !is_private(status)) return {};
-  Directory directory(fdopendir(readable.get()));
-  if (directory) readable.release();
-  return directory;
-}
 
 /// Writing more than the process's limit for files would raise a signal that ends it.
 bool fits_file_limit(std::size_t bytes) {
@@ -182,15 +102,17 @@ DiskCache DiskCache::from_environment() {
   return DiskCache(home.empty() ? "" : home + "/.cache/kiln");
 }
 
-bool DiskCache::prepare() const {
-  const Directory directory = open_private(directory_, /*creates=*/true);
-  return directory && faccessat(dirfd(directory.get()), ".", W_OK, AT_EACCESS) == 0;
+std::optional<std::string> DiskCache::obstacle() const {
+  const PrivateDirectory directory(directory_, /*creates=*/true);
+  if (!directory) return directory.obstacle();
+  if (faccessat(directory.descriptor(), ".", W_OK, AT_EACCESS) == 0) return std::nullopt;
+  return directory_ + " is read-only";
 }
 
 std::optional<std::string> DiskCache::load(Digest key) const {
-  const Directory directory = open_private(directory_, /*creates=*/false);
+  const PrivateDirectory directory(directory_, /*creates=*/false);
   if (!directory) return std::nullopt;
-  const Descriptor file(openat(dirfd(directory.get()), file_name(key).c_str(),
+  const Descriptor file(openat(directory.descriptor(), file_name(key).c_str(),
                                O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status{};
   if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !is_private(status) ||
@@ -209,9 +131,9 @@ void DiskCache::store(Digest key, std::string_view binary) const {
   const std::string contents = checksum(key, binary).append(binary);
   const std::int64_t bytes = round_up(std::ssize(contents), file_system_block);
   if (bytes > capacity_ / 4 || !fits_file_limit(contents.size())) return;
-  const Directory directory = open_private(directory_, /*creates=*/true);
+  const PrivateDirectory directory(directory_, /*creates=*/true);
   if (!directory) return;
-  const int folder = dirfd(directory.get());
+  const int folder = directory.descriptor();
 
   // Processes in different containers can share an id, so the time goes into the name too.
   static std::atomic<unsigned> drafts = 0;
@@ -231,7 +153,7 @@ void DiskCache::store(Digest key, std::string_view binary) const {
   // lists it once per 1/64 of the capacity, however many short processes do the writing; the odds
   // that the spare quarter fills between two listings are e^-16.
   const auto period = static_cast<std::uint64_t>(std::max<std::int64_t>(capacity_ / 64 / bytes, 1));
-  if (key.low % period == 0) shrink(directory.get(), capacity_ / 4 * 3);
+  if (key.low % period == 0) shrink(directory.stream(), capacity_ / 4 * 3);
 }
 
 }  // namespace kiln::runtime

@@ -25,8 +25,9 @@ class DiskCache {
   /// In `KILN_CACHE_DIR`, else `$XDG_CACHE_HOME/kiln`, else `~/.cache/kiln`.
   static DiskCache from_environment();
 
-  /// Creates the directory if need be, and tells whether entries can be stored in it.
-  bool prepare() const;
+  const std::string& directory() const { return directory_; }
+  /// Creates the directory if need be, and tells why entries cannot be stored in it, if so.
+  std::optional<std::string> obstacle() const;
 
   std::optional<std::string> load(Digest key) const;
   /// Near the capacity, removes the entries that were used least recently.

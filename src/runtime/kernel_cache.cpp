@@ -108,7 +108,7 @@ std::unique_ptr<backend::Kernel> KernelCache::compile(Digest key, const codegen:
   const ActivitySpan span({.category = "compile", .name = name, .bytes = std::ssize(source.text)});
   // Some drivers work hard to produce a binary, so ask only for one that can be kept.
   std::string binary;
-  auto kernel = driver_.compile(source, disk_.prepare() ? &binary : nullptr);
+  auto kernel = driver_.compile(source, disk_.obstacle() ? nullptr : &binary);
   ++compilations_;
   if (!binary.empty()) disk_.store(key, binary);
   return kernel;

@@ -1,9 +1,6 @@
 // Finds, opens, lists and turns off the modules of vendor libraries.
 #include "runtime/library_loader.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
@@ -33,21 +30,14 @@ bool is_disabled_by_setting(std::string_view name) {
          list.find(",all,") != std::string::npos;
 }
 
-std::string find_module(std::string_view name) {
-  for (const std::string& directory : module_directories()) {
-    std::string path = fmt::format("{}/{}.so", directory, name);
-    if (access(path.c_str(), F_OK) == 0) return path;
-  }
-  fail<DeviceError>("kiln has no {}.so; it is built only where the library is installed", name);
-}
-
-std::unique_ptr<library::Library> open_module(const std::string& path, std::uint64_t abi) {
-  // Local symbols keep it apart from the program's own libraries. It may keep threads, so it stays.
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (module == nullptr) fail<DeviceError>("its module does not load: {}", dlerror());
-  const auto* entry = static_cast<const library::Module*>(dlsym(module, library::module_symbol));
+std::unique_ptr<library::Library> open_library(std::string_view name, std::uint64_t abi) {
+  const std::optional<std::string> path = find_module(name, module_directories());
+  if (!path)
+    fail<DeviceError>("kiln has no {}.so; it is built only where the library is installed", name);
+  const auto* entry =
+      static_cast<const library::Module*>(load_module(*path, library::module_symbol));
   if (entry == nullptr || entry->abi != abi) {
-    fail<DeviceError>("{} is not from this build of kiln; reinstall kiln", path);
+    fail<DeviceError>("{} is not from this build of kiln; reinstall kiln", *path);
   }
   return entry->open();
 }
@@ -64,7 +54,7 @@ LibrarySlot::Switch LibrarySlot::read_switch() {
 
 void LibrarySlot::load() {
   try {
-    library_ = open_module(find_module(name_), abi_);
+    library_ = open_library(name_, abi_);
     detail_ = library_->detail();
   } catch (const std::bad_alloc&) {
     throw;  // It may load next time.

@@ -1,4 +1,4 @@
-// Finds and loads the shared objects that hold backends.
+// Looks for modules beside kiln's own binary, and checks that a backend is of this build.
 #include "runtime/module_loader.hpp"
 
 #include <dlfcn.h>
@@ -32,19 +32,6 @@ const std::filesystem::path& own_directory() {
 // The library's path may be relative, so it is resolved before the program can change directory.
 [[gnu::constructor]] void resolve_own_directory() { own_directory(); }
 
-backend::Backend open_module(const std::string& path) {
-  // Local symbols let each backend bring its own LLVM. Drivers keep threads, so none is unloaded.
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (library == nullptr) fail<DeviceError>("its module does not load: {}", dlerror());
-  const auto* entry = static_cast<const backend::Module*>(dlsym(library, backend::module_symbol));
-  if (entry == nullptr) fail<DeviceError>("{} is not a kiln backend", path);
-  if (entry->abi != backend::abi) {
-    fail<DeviceError>("{} is from another build of kiln (interface {:x}, not {:x}); reinstall kiln",
-                      path, entry->abi, backend::abi);
-  }
-  return entry->open();
-}
-
 }  // namespace
 
 std::vector<std::string> module_directories() {
@@ -53,15 +40,37 @@ std::vector<std::string> module_directories() {
   return {directory / "kiln", directory.parent_path() / "lib/kiln"};
 }
 
-backend::Backend open_backend(std::string_view name, std::span<const std::string> directories) {
-  std::string searched;
+std::optional<std::string> find_module(std::string_view name,
+                                       std::span<const std::string> directories) {
   for (const std::string& directory : directories) {
-    const std::string path = fmt::format("{}/{}.so", directory, name);
-    if (access(path.c_str(), F_OK) == 0) return open_module(path);
-    searched += (searched.empty() ? " in " : " or ") + directory;
+    std::string path = fmt::format("{}/{}.so", directory, name);
+    if (access(path.c_str(), F_OK) == 0) return path;
   }
-  fail<DeviceError>("there is no {}.so{}; it is built only where its dependencies are installed",
-                    name, searched);
+  return std::nullopt;
+}
+
+const void* load_module(const std::string& path, const char* symbol) {
+  // Local symbols let a module bring its own LLVM or BLAS. Those keep threads, so none is unloaded.
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (module == nullptr) fail<DeviceError>("its module does not load: {}", dlerror());
+  return dlsym(module, symbol);
+}
+
+backend::Backend open_backend(std::string_view name, std::span<const std::string> directories) {
+  const std::optional<std::string> path = find_module(name, directories);
+  if (!path) {
+    fail<DeviceError>(
+        "there is no {}.so{}{}; it is built only where its dependencies are installed", name,
+        directories.empty() ? "" : " in ", fmt::join(directories, " or "));
+  }
+  const auto* entry =
+      static_cast<const backend::Module*>(load_module(*path, backend::module_symbol));
+  if (entry == nullptr) fail<DeviceError>("{} is not a kiln backend", *path);
+  if (entry->abi != backend::abi) {
+    fail<DeviceError>("{} is from another build of kiln (interface {:x}, not {:x}); reinstall kiln",
+                      *path, entry->abi, backend::abi);
+  }
+  return entry->open();
 }
 
 }  // namespace kiln::runtime

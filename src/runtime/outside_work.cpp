@@ -34,8 +34,8 @@ void* OutsideWork::queue() const { return stream_.queue_.native(); }
 
 void* OutsideWork::context() const { return stream_.device().native().context; }
 
-void run_outside(Stream& stream, std::span<const BufferArgument> buffers,
-                 const std::function<void(const OutsideWork&)>& work) {
+void with_outside_work(Stream& stream, std::span<const BufferArgument> buffers,
+                       const std::function<void(const OutsideWork&)>& work) {
   const ActivitySpan span({"launch", "library call", stream.device().id()});
   const OutsideWork outside(stream, buffers);
   stream.device().driver().with_context([&] { work(outside); });

@@ -37,7 +37,7 @@ class OutsideWork {
 };
 
 /// Calls `work` within an `OutsideWork`, with the device's context current on this thread.
-void run_outside(Stream& stream, std::span<const BufferArgument> buffers,
-                 const std::function<void(const OutsideWork&)>& work);
+void with_outside_work(Stream& stream, std::span<const BufferArgument> buffers,
+                       const std::function<void(const OutsideWork&)>& work);
 
 }  // namespace kiln::runtime

@@ -23,12 +23,17 @@ int rank(const Device* device) {
 
 }  // namespace
 
-Registry::Registry(Opener opener, DiskCache disk)
-    : opener_(std::move(opener)), disk_(std::move(disk)) {}
+Registry::Registry(const std::vector<std::string_view>& others, Opener opener, DiskCache disk)
+    : opener_(std::move(opener)), disk_(std::move(disk)), slots_(others.size() + 1) {
+  for (std::size_t i = 0; i < others.size(); ++i) slots_[i].name = others[i];
+  slots_.back().name = host;
+}
 
 Registry& Registry::instance() {
   return gate::made_once([] {
+    // The build names the folders of src/backends, so a new one needs no change here.
     return new Registry(
+        {KILN_OTHER_BACKENDS},
         [](std::string_view name) { return open_backend(name, module_directories()); },
         DiskCache::from_environment());
   });

@@ -1,7 +1,6 @@
 // The backends of this machine and their devices, each loaded when it is first needed.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -24,7 +23,9 @@ class Registry {
   /// Opens the backend of that name, or throws the reason why not.
   using Opener = std::function<backend::Backend(std::string_view name)>;
 
-  Registry(Opener opener, DiskCache disk);
+  /// Knows `cpu`, and before it the other backends, in order of preference for their GPUs. Their
+  /// names must outlive it.
+  Registry(const std::vector<std::string_view>& others, Opener opener, DiskCache disk);
 
   /// The process's own, which opens the installed modules. It is never destroyed, so that static
   /// arrays can be.
@@ -44,6 +45,8 @@ class Registry {
 
   std::vector<BackendStatus> statuses();
 
+  const DiskCache& disk_cache() const { return disk_; }
+
  private:
   struct Slot {
     std::string_view name;
@@ -58,8 +61,7 @@ class Registry {
 
   Opener opener_;
   DiskCache disk_;
-  /// In order of preference for their GPUs.
-  std::array<Slot, 3> slots_{{{.name = "cuda"}, {.name = "opencl"}, {.name = "cpu"}}};
+  std::vector<Slot> slots_;
 };
 
 }  // namespace kiln::runtime

@@ -50,10 +50,6 @@ class WritingLock {
 
 }  // namespace
 
-TraceFile::Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 TraceFile::TraceFile(std::string path, std::int64_t limit)
     : path_(std::move(path)),
       limit_(limit),

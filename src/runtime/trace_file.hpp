@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/descriptor.hpp"
+
 namespace kiln::runtime {
 
 /// Any number of processes may append to one file, but only one thread of each at a time.
@@ -21,18 +23,6 @@ class TraceFile {
   void append(std::string_view element);
 
  private:
-  class Descriptor {
-   public:
-    explicit Descriptor(int number) : number_(number) {}
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor();
-    int get() const { return number_; }
-
-   private:
-    int number_;
-  };
-
   void write_at(std::int64_t offset, std::string_view text) const;
   [[noreturn]] void fail_to_write() const;
 

@@ -215,7 +215,7 @@ class Writer {
   Values apply(const Node& node, std::vector<Values>& operands) {
     if (is_record(node.type)) {
       if (node.op != Op::select) return operands[0];
-      return ir::select_element(builder_, operands[0][0], operands[1], operands[2]);
+      return builder_.select(operands[0][0], operands[1], operands[2]);
     }
     if (ir::info(node.op).result == ir::ResultRule::given)
       return {builder_.apply(node.op, node.type, operands[0][0])};
@@ -253,8 +253,8 @@ class Writer {
       Lookup lookup{predicate};
       const Values element =
           look_up(tables[buffer], term(offset).cast(builder_.index_type()), lookup);
-      return ir::select_element(builder_, predicate, element,
-                                ir::zero_element(builder_, table_types[buffer]))[0];
+      return builder_.select(predicate, element,
+                             ir::zero_element(builder_, table_types[buffer]))[0];
     };
     return expand(*node.function, builder_, parameters, relocate, intercept);
   }

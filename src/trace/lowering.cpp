@@ -149,7 +149,7 @@ class BlockLowering {
           builder().if_(condition, [&] { return side(then); }, [&] { return side(otherwise); }));
     }
     Values chosen = side(then);
-    set(variables, ir::select_element(builder(), condition, std::move(chosen), side(otherwise)));
+    set(variables, builder().select(condition, std::move(chosen), side(otherwise)));
   }
 
   /// A loop's body, and what it hands from turn to turn. The two flags start each turn as false.

@@ -96,7 +96,7 @@ Values StatementLowering::apply(const Statement& statement) {
   const ir::Value a = number(statement.operands[0]);
   if (op == Op::select) {
     Values chosen = leaves(statement.operands[1]);
-    return ir::select_element(builder_, a, std::move(chosen), leaves(statement.operands[2]));
+    return builder_.select(a, std::move(chosen), leaves(statement.operands[2]));
   }
   if (op == Op::convert) return {builder_.apply(op, statement.type, a)};
   const ir::Value b = number(statement.operands[1]);

@@ -90,7 +90,7 @@ TEST_P(Backends, TrimmingThePoolWaitsForWorkOnADroppedBuffer) {
 TEST_P(Backends, StreamsTakeTurnsOnOneBuffer) {
   constexpr int count = 1 << 16;
   const auto program = affine();
-  runtime::Stream& other = device_->create_stream();
+  runtime::Stream other(*device_);
   const auto x = upload(stream_, Words(count, 1));
   for (int i = 0; i < 10; ++i) {
     launch_affine(stream_, *program, {x.get()}, {x.get()}, count, 2, 0);

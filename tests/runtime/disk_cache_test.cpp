@@ -45,6 +45,8 @@ class Disk : public testing::Test {
  protected:
   static Digest key(int number) { return digest_of({std::to_string(number)}); }
 
+  std::string resolved() const { return fs::canonical(directory_.path()); }
+
   test::ScratchFolder directory_;
   DiskCache cache_{directory_.path()};
   std::string binary_{"some\0code", 9};
@@ -56,6 +58,7 @@ TEST(Digests, DependOnTheCutsAndTheOrder) {
 }
 
 TEST_F(Disk, LoadsWhatWasStoredUnderTheKey) {
+  EXPECT_EQ(cache_.obstacle(), std::nullopt);
   cache_.store(key(1), binary_);
   EXPECT_EQ(cache_.load(key(1)), binary_);
   EXPECT_EQ(cache_.load(key(2)), std::nullopt);
@@ -98,7 +101,7 @@ TEST_F(Disk, WhatOthersCanWriteIsNotUsed) {
   cache_.store(key(1), binary_);
   for (const auto permission : {fs::perms::group_write, fs::perms::others_write}) {
     fs::permissions(directory_.path(), fs::perms::owner_all | permission);
-    EXPECT_FALSE(cache_.prepare());
+    EXPECT_EQ(cache_.obstacle(), resolved() + " may be written by its group or by others");
     EXPECT_EQ(cache_.load(key(1)), std::nullopt);
     cache_.store(key(2), binary_);
     EXPECT_EQ(directory_.files().size(), 1);
@@ -118,7 +121,9 @@ TEST_F(Disk, AFolderThatOthersCouldSwapIsNotUsed) {
     fs::permissions(directory_ / "a", fs::perms::owner_all | permission);
     EXPECT_EQ(nested.load(key(1)), std::nullopt);
     EXPECT_EQ(linked.load(key(1)), std::nullopt);
-    EXPECT_FALSE(DiskCache(directory_ / "a/new").prepare());
+    const std::string reason = resolved() + "/a may be written by its group or by others";
+    EXPECT_EQ(linked.obstacle(), reason);
+    EXPECT_EQ(DiskCache(directory_ / "a/new").obstacle(), reason);
     EXPECT_FALSE(fs::exists(directory_ / "a/new"));
   }
   fs::permissions(directory_ / "a", fs::perms::all | fs::perms::sticky_bit);
@@ -135,6 +140,7 @@ TEST_F(Disk, WhatIsAnotherUsersIsNotUsed) {
   for (const fs::path& path : {directory_ / "link", directory_ / "a", entry.parent_path(), entry}) {
     ASSERT_EQ(lchown(path.c_str(), test::nobody, 0), 0);
     EXPECT_EQ(cache.load(key(1)), std::nullopt) << path;
+    EXPECT_EQ(cache.obstacle().value_or("").ends_with(" is another user's"), path != entry) << path;
     ASSERT_EQ(lchown(path.c_str(), 0, 0), 0);
     EXPECT_EQ(cache.load(key(1)), binary_) << path;
   }
@@ -155,7 +161,7 @@ TEST_F(Disk, AReadOnlyCacheStillServes) {
   cache_.store(key(1), binary_);
   const test::AsOrdinaryUser user(directory_.path());
   fs::permissions(directory_.path(), fs::perms::owner_read | fs::perms::owner_exec);
-  EXPECT_FALSE(cache_.prepare());
+  EXPECT_EQ(cache_.obstacle(), directory_.path().string() + " is read-only");
   cache_.store(key(2), binary_);
   EXPECT_EQ(cache_.load(key(1)), binary_);
   EXPECT_EQ(directory_.files().size(), 1);
@@ -179,7 +185,9 @@ TEST_F(Disk, AnUnusablePathOnlyMisses) {
   fs::create_symlink("loop", loop);
   for (const std::string& path : {file, file + "/below", loop, std::string()}) {
     const DiskCache cache(path);
-    EXPECT_FALSE(cache.prepare());
+    EXPECT_THAT(
+        cache.obstacle(),
+        testing::Optional(testing::HasSubstr(path.empty() ? "no folder" : "cannot be opened")));
     cache.store(key(1), binary_);
     EXPECT_EQ(cache.load(key(1)), std::nullopt);
   }

@@ -42,7 +42,8 @@ class Registries : public testing::Test {
   std::string broken_;
   std::vector<std::string> opened_;
   MockDriver::State state_;
-  Registry registry_{[this](std::string_view name) { return open(name); }, DiskCache("")};
+  Registry registry_{
+      {"cuda", "opencl"}, [this](std::string_view name) { return open(name); }, DiskCache("")};
 };
 
 TEST_F(Registries, NamingADeviceOpensItsBackendAloneAndOnce) {

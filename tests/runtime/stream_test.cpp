@@ -38,8 +38,8 @@ class Streams : public testing::Test {
   MockDriver::State state_;
   Device device_{"mock:0", std::make_unique<MockDriver>(state_), DiskCache("")};
   Stream& a_ = device_.current_stream();
-  Stream& b_ = device_.create_stream();
-  Stream& c_ = device_.create_stream();
+  Stream b_{device_};
+  Stream c_{device_};
   std::shared_ptr<const Program> fill_ = device_.program({"fill", 1, {4}});
   std::shared_ptr<const Program> add_ = device_.program({"add", 2});
 };

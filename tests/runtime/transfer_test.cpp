@@ -309,15 +309,17 @@ TEST_P(Transfers, NativeSourceRunsInOrderThroughTheCache) {
 
 TEST_P(Transfers, OutsideWorkGetsTheNativeHandles) {
   const auto buffer = stream_.allocate(16);
-  run_outside(other_, std::array{BufferArgument{buffer.get(), 4}}, [&](const OutsideWork& work) {
-    const bool is_cpu = device_.target().is_cpu();
-    EXPECT_EQ(work.queue() == nullptr, is_cpu);
-    EXPECT_EQ(work.context() == nullptr, is_cpu);
-    EXPECT_EQ(work.address(0), device_.has_pointers() ? buffer->block().address() + 4 : nullptr);
-    if (device_.target().dialect != codegen::Dialect::opencl) return;
-    EXPECT_NE(work.native_buffer(0).handle, nullptr);
-    EXPECT_EQ(work.native_buffer(0).offset, 4);
-  });
+  with_outside_work(other_, std::array{BufferArgument{buffer.get(), 4}},
+                    [&](const OutsideWork& work) {
+                      const bool is_cpu = device_.target().is_cpu();
+                      EXPECT_EQ(work.queue() == nullptr, is_cpu);
+                      EXPECT_EQ(work.context() == nullptr, is_cpu);
+                      EXPECT_EQ(work.address(0),
+                                device_.has_pointers() ? buffer->block().address() + 4 : nullptr);
+                      if (device_.target().dialect != codegen::Dialect::opencl) return;
+                      EXPECT_NE(work.native_buffer(0).handle, nullptr);
+                      EXPECT_EQ(work.native_buffer(0).offset, 4);
+                    });
 }
 
 }  // namespace

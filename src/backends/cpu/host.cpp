@@ -1,34 +1,21 @@
 // Reads the machine's properties from Linux.
 #include "backends/cpu/host.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <fstream>
-#include <string_view>
-#include <thread>
 
 #include "core/format.hpp"
 
 namespace kiln::cpu {
 namespace {
 
-constexpr int max_threads = 1024;
-
 /// The number that a file starts with, or 0.
 std::int64_t read_number(const std::string& path) {
   std::int64_t number = 0;
   std::ifstream(path) >> number;
   return number;
-}
-
-int available_processors() {
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof(mask), &mask) == 0) return CPU_COUNT(&mask);
-  return static_cast<int>(std::thread::hardware_concurrency());
 }
 
 }  // namespace
@@ -62,18 +49,6 @@ std::int64_t cache_bytes() {
       std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
   constexpr std::int64_t typical = std::int64_t{8} << 20;
   return reported > 0 ? reported : typical;
-}
-
-int thread_count() {
-  const char* setting = std::getenv("KILN_THREADS");
-  const std::string_view text = setting == nullptr ? "" : setting;
-  if (text.empty()) return std::clamp(available_processors(), 1, max_threads);
-  int count = 0;
-  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
-      count > max_threads) {
-    fail<ValueError>("KILN_THREADS is \"{}\", not a whole number from 1 to {}", text, max_threads);
-  }
-  return count;
 }
 
 }  // namespace kiln::cpu

@@ -15,8 +15,4 @@ std::int64_t memory_bytes();
 /// The size of the last-level cache that one core sees.
 std::int64_t cache_bytes();
 
-/// `KILN_THREADS`, else the number of processors that the process may run on. Throws `ValueError`
-/// for a setting that is not a count.
-int thread_count();
-
 }  // namespace kiln::cpu

@@ -15,6 +15,7 @@
 #include "backends/host_fill.hpp"
 #include "core/arithmetic.hpp"
 #include "core/format.hpp"
+#include "core/thread_count.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::cpu {

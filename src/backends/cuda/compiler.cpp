@@ -2,8 +2,6 @@
 #include "backends/cuda/compiler.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <iterator>
 #include <memory>
 #include <type_traits>
@@ -15,27 +13,9 @@
 namespace kiln::cuda {
 namespace {
 
-constexpr std::array major_versions{13, 12};
-
-/// Each ends in a slash, but for the first, which is empty and stands for the loader's own search.
-std::vector<std::string> folders_for(int major) {
-  std::vector<std::string> roots;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    const char* root = secure_getenv(variable);
-    if (root != nullptr && *root != '\0') roots.emplace_back(root);
-  }
-  roots.insert(roots.end(),
-               {"/usr/local/cuda", fmt::format("/usr/local/cuda-{}", major), "/opt/cuda"});
-  std::vector<std::string> folders{""};
-  for (const std::string& root : roots) {
-    folders.insert(folders.end(), {root + "/lib64/", root + "/lib/"});
-  }
-  return folders;
-}
-
 /// The library, which is null if there is none, and its folder.
 std::pair<Library, std::string> open_nvrtc(int major) {
-  for (const std::string& folder : folders_for(major)) {
+  for (const std::string& folder : toolkit_folders(major)) {
     Library library = open_library(fmt::format("{}libnvrtc.so.{}", folder, major));
     if (library) return {std::move(library), folder};
   }
@@ -47,7 +27,7 @@ std::pair<Library, std::string> open_nvrtc(int major) {
 Compiler Compiler::find(int driver_version, int oldest_architecture) {
   std::optional<Compiler> newest;
   std::string wanted;
-  for (const int major : major_versions) {
+  for (const int major : toolkit_versions) {
     // Within a major version, an older driver runs a newer compiler's cubins.
     if (major > driver_version / 1000) continue;
     wanted += fmt::format("{}libnvrtc.so.{}", wanted.empty() ? "" : " or ", major);

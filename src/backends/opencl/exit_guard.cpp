@@ -1,13 +1,13 @@
 // Drains the queues as early in the process's exit as it can.
 #include "backends/opencl/exit_guard.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <vector>
+
+#include "core/main_thread_hook.hpp"
 
 namespace kiln::opencl {
 namespace {
@@ -29,18 +29,7 @@ void drain() {
   ExitGuard::wait_for_all();
 }
 
-/// Drivers create static objects as they go, and those die before an older `atexit` handler runs.
-/// The main thread's own objects die before any of them.
-struct MainThreadHook {
-  MainThreadHook() = default;
-  MainThreadHook(const MainThreadHook&) = delete;
-  MainThreadHook& operator=(const MainThreadHook&) = delete;
-  ~MainThreadHook() {
-    if (gettid() == getpid()) drain();
-  }
-};
-
-void hook_this_thread() { thread_local const MainThreadHook hook; }
+void hook_this_thread() { thread_local const MainThreadHook<drain> hook; }
 
 }  // namespace
 

@@ -1,16 +1,15 @@
 // The module that computes Fourier transforms on the host.
 #include <fftw3.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <type_traits>
 #include <vector>
 
 #include "core/format.hpp"
+#include "core/thread_count.hpp"
 #include "libraries/fourier_plans.hpp"
 
 namespace kiln::fftw {
@@ -47,17 +46,8 @@ std::mutex planner_mutex;
 /// A child has none of FFTW's workers, and would wait for them for ever.
 std::atomic<bool> is_forked = false;
 
-/// As the CPU's backend counts them, which has refused a setting that is not a count.
-int allowed_threads() {
-  const char* setting = std::getenv("KILN_THREADS");
-  if (setting != nullptr && *setting != '\0')
-    return std::max(static_cast<int>(std::strtol(setting, nullptr, 10)), 1);
-  cpu_set_t mask;
-  return sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;
-}
-
 int threads_for(const Transform& transform) {
-  static const int allowed = allowed_threads();
+  static const int allowed = thread_count();
   // Waking a worker takes about as long as transforming this many.
   constexpr std::int64_t least_points = 1 << 14;
   const std::int64_t worthwhile = transform.count() * transform.points() / least_points;

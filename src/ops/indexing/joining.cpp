@@ -47,7 +47,7 @@ ir::Kernel build_join(const Variant& variant) {
     const ir::Value offset = builder.add_parameter(DType::int64);
     const ir::Values piece =
         load_element(builder, builder.add_buffer({}), variant.type, offset, true, is_inside);
-    joined = i == 0 ? piece : select_element(builder, is_inside, piece, joined);
+    joined = i == 0 ? piece : builder.select(is_inside, piece, joined);
     start = end;
   }
   return builder.finish(joined);

@@ -64,8 +64,7 @@ ir::Kernel build_roll(const Variant& variant) {
     const Term near = builder.bytes();
     if (axis == variant.axes) {
       const Values wrapped = builder.read(offset + far, wraps);
-      return builder.finish(
-          select_element(builder, wraps, wrapped, builder.read(offset + near, ~wraps)));
+      return builder.finish(builder.select(wraps, wrapped, builder.read(offset + near, ~wraps)));
     }
     offset = offset + select(wraps, far, near);
   }
@@ -82,7 +81,7 @@ ir::Kernel build_constant_pad(const Variant& variant) {
     is_inside = is_inside & is_within(source, builder.position());
   }
   const Values value = element_parameters(builder, variant.type);
-  return builder.finish(select_element(builder, is_inside, builder.read(offset, is_inside), value));
+  return builder.finish(builder.select(is_inside, builder.read(offset, is_inside), value));
 }
 
 Term fold_into(Term position, Term extent, PadMode mode) {
