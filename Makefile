@@ -14,7 +14,7 @@ BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src dist tests tools examples bench python -name '*.[ch]pp')
 PYTHON_FOLDERS := python scripts tests bench
 # The package is checked where the build has put its source beside the generated stubs.
-TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz bench
+TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz tests/manual bench
 WITH_PYTHON := -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 PIP_INSTALL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
 
@@ -25,14 +25,14 @@ build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pi
 	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
 .PHONY: help deps demo test test-long test-sanitize fuzz bench bench-cpp bench-mpi gpu-bundle gpu-check \
-	lint format clean
+	docs lint format clean
 .NOTPARALLEL:
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build mpi bench test sanitize python fuzz format lint
+	@scripts/deps.sh build mpi bench test sanitize python fuzz docs format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -91,6 +91,11 @@ gpu-check: ## Test and measure cuda:0 from that bundle, which is built if absent
 	@rm -rf build/kiln-gpu && mkdir -p build && tar -xzf "$(BUNDLE)" --no-same-owner -C build
 	@PYTHONPATH="build/kiln-gpu$${PYTHONPATH:+:$$PYTHONPATH}" \
 		python3 -m gpu_check --report "$${OUT:-build}/gpu-report.md" $(ARGS)
+
+docs: ## Generate the API reference from the headers
+	@scripts/deps.sh docs
+	@rm -rf build/docs && $(PYTHON) scripts/reference.py build/docs/include
+	@doxygen docs/Doxyfile && echo "docs: open build/docs/html/index.html"
 
 lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the C++
 	@scripts/deps.sh build mpi bench test format lint
