@@ -149,6 +149,9 @@ include(Sanitizers.cmake)
 if(KILN_BUILD_PYTHON)
   include(python/Tests.cmake)
 endif()
+if(KILN_PYTHON)
+  include(manual/Tests.cmake)
+endif()
 
 # Passes if <folder>/refused/cases.cpp, with that case defined, fails to compile for this reason.
 function(kiln_expect_refusal folder case reason)
