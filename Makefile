@@ -12,27 +12,31 @@ RELEASE := build/release
 VENV := build/venv
 BUNDLE ?= build/gpu-bundle.tar.gz
 CXX_FILES = $(shell find include src dist tests tools examples bench python -name '*.[ch]pp')
-PYTHON_FOLDERS := python scripts tests bench
+PYTHON_FOLDERS := python scripts tests bench examples
 # The package is checked where the build has put its source beside the generated stubs.
-TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz tests/manual bench
+TYPED_PYTHON := $(RELEASE)/python/kiln scripts tests/scripts tests/fuzz tests/manual bench examples
 WITH_PYTHON := -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 PIP_INSTALL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
 
-configure = cmake --preset $(1) $(2) --log-level=NOTICE >/dev/null
+# CMake reads CXX only for a new build folder, so a folder records it and starts afresh if it changes.
+CHOSEN_CXX := $(if $(filter default,$(origin CXX)),,$(CXX))
+fresh = $$([ "$$(cat build/$(1)/chosen-cxx 2>/dev/null)" = "$(CHOSEN_CXX)" ] || echo --fresh)
+configure = mkdir -p build/$(1) && fresh=$(fresh) && echo "$(CHOSEN_CXX)" >build/$(1)/chosen-cxx && \
+	cmake --preset $(1) $(2) $$fresh --log-level=NOTICE >/dev/null
 build = $(call configure,$(1),$(3)) && cmake --build --preset $(1) --parallel $(JOBS) --target $(2)
 # PyTorch is gigabytes, so what the build does not need is installed while the compiler works.
 build_and_install = $(PIP_INSTALL) --requirement $(2) & pip=$$!; trap 'kill $$pip' INT TERM; \
 	$(call build,release,$(1),$(WITH_PYTHON)); built=$$?; wait $$pip && exit $$built
 
 .PHONY: help deps demo test test-long test-sanitize fuzz bench bench-cpp bench-mpi gpu-bundle gpu-check \
-	docs lint format clean
+	check-install docs lint format clean
 .NOTPARALLEL:
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 deps: ## Install the packages of every command below
-	@scripts/deps.sh build mpi bench test sanitize python fuzz docs format lint
+	@scripts/deps.sh build mpi bench test sanitize python package fuzz docs format lint
 
 demo: ## Run k-means on generated points, or on FILE=points.npy; K=10 clusters
 	@scripts/deps.sh build
@@ -96,6 +100,10 @@ docs: ## Generate the API reference from the headers
 	@scripts/deps.sh docs
 	@rm -rf build/docs && $(PYTHON) scripts/reference.py build/docs/include
 	@doxygen docs/Doxyfile && echo "docs: open build/docs/html/index.html"
+
+check-install: ## Install kiln in every way, and run k-means from each; ARGS=--help lists the ways
+	@scripts/deps.sh build mpi python package
+	$(PYTHON) scripts/check_install.py --jobs $(JOBS) $(ARGS)
 
 lint: $(VENV)/installed ## Check the formatting, the layers, the Python and the C++
 	@scripts/deps.sh build mpi bench test format lint

@@ -37,8 +37,16 @@ target_link_options(kiln PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# Not a part of the version: it rises only if a release cannot run programs linked to the last.
+set(kiln_soversion 0)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${kiln_soversion}
+  # Beside the modules' folder, under multi-configuration generators too.
+  LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>
+  INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # As when installed, the headers are exempt from the warnings that their user turns on.
+  set_target_properties(kiln PROPERTIES SYSTEM ON)
+endif()
 
 if(KILN_LTO AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The objects also hold machine code, so that test programs link without optimising them again.

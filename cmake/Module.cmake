@@ -18,5 +18,4 @@ function(kiln_add_module target name)
     INSTALL_RPATH_USE_LINK_PATH ON
     # Otherwise the built module gets an empty entry, which searches the working directory.
     BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln)
 endfunction()

@@ -11,6 +11,7 @@ option(KILN_BUILD_BENCH "Build the benchmark, if Eigen and OpenMP are found"
 cmake_dependent_option(KILN_BUILD_DIST "Build kiln::dist, if MPI is found" ${PROJECT_IS_TOP_LEVEL}
                        "NOT SKBUILD" OFF)
 option(KILN_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(KILN_INSTALL "Have cmake --install install kiln" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_CCACHE "Compile through ccache, if it is found" OFF)
 option(KILN_LTO "Optimise the shared library across files (GCC only)" OFF)
 set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -17,4 +17,4 @@ target_link_options(kiln_dist PRIVATE LINKER:-z,nodelete)
 target_precompile_headers(kiln_dist PRIVATE <fmt/core.h> <algorithm> <filesystem> <functional>
                           <list> <mutex> <sstream> <kiln/dist/array.hpp> <kiln/lease.hpp>)
 set_target_properties(kiln_dist PROPERTIES EXPORT_NAME dist INSTALL_RPATH $ORIGIN
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  VERSION ${PROJECT_VERSION} SOVERSION ${kiln_soversion})

@@ -1,5 +1,5 @@
 # The Python package. The target kiln_python assembles it in <build>/python/kiln, where it uses the
-# build's own library; a wheel carries the library and its modules in kiln/lib.
+# build's own library; cmake/Wheel.cmake makes a wheel of it.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -17,8 +17,7 @@ target_compile_definitions(kiln_python_core PRIVATE KILN_VERSION="${PROJECT_VERS
 target_precompile_headers(kiln_python_core PRIVATE src/binding.hpp)
 set_target_properties(kiln_python_core PROPERTIES
   OUTPUT_NAME _core
-  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
-  INSTALL_RPATH $ORIGIN/lib)
+  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kiln
      kiln/*.py kiln/*.typed)
@@ -32,14 +31,3 @@ nanobind_add_stub(kiln_python
   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
   PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS kiln_python_core)
-
-if(SKBUILD)
-  # A wheel cannot hold links, so the library's file takes the name under which it is loaded.
-  get_target_property(loaded_version kiln SOVERSION)
-  set_target_properties(kiln PROPERTIES VERSION ${loaded_version})
-  install(TARGETS kiln LIBRARY DESTINATION kiln/lib COMPONENT python NAMELINK_SKIP)
-  install(TARGETS ${kiln_modules} LIBRARY DESTINATION kiln/lib/kiln COMPONENT python)
-  install(TARGETS kiln_python_core LIBRARY DESTINATION kiln COMPONENT python)
-  install(DIRECTORY ${package} DESTINATION . COMPONENT python FILES_MATCHING
-          PATTERN *.py PATTERN *.pyi PATTERN py.typed PATTERN __pycache__ EXCLUDE)
-endif()
