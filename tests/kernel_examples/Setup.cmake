@@ -1,8 +1,8 @@
 # The tests run the programs of examples/kernels, and read back the pictures that they write.
-if(TARGET histogram AND TARGET kiln_stb)
+if(TARGET histogram AND TARGET kiln_png)
   get_directory_property(programs DIRECTORY ${PROJECT_SOURCE_DIR}/examples/kernels BUILDSYSTEM_TARGETS)
   add_dependencies(kiln_kernel_examples_tests ${programs})
-  target_link_libraries(kiln_kernel_examples_tests PRIVATE kiln_stb)
+  target_link_libraries(kiln_kernel_examples_tests PRIVATE kiln_png)
   # Relative, so that the two can be moved together.
   target_compile_definitions(kiln_kernel_examples_tests PRIVATE
     KILN_KERNEL_EXAMPLES="$<PATH:RELATIVE_PATH,$<TARGET_FILE_DIR:histogram>,$<TARGET_FILE_DIR:kiln_kernel_examples_tests>>")

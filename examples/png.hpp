@@ -1,15 +1,30 @@
-// Saves an array as a PNG file, through stb.
+// Loads and saves arrays as PNG files, through stb.
 #pragma once
 
+#include <stb_image.h>
 #include <stb_image_write.h>
 
 #include <cstdint>
 #include <kiln/kiln.hpp>
+#include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace examples {
+
+/// Gives (height, width, 3), for red, green and blue, whatever the file holds.
+inline kiln::Array<std::uint8_t> load_png(const std::string& path) {
+  int width = 0;
+  int height = 0;
+  const std::unique_ptr<std::uint8_t, void (*)(void*)> bytes(
+      stbi_load(path.c_str(), &width, &height, nullptr, 3), stbi_image_free);
+  if (!bytes) {
+    throw std::runtime_error("load_png: cannot read '" + path + "': " + stbi_failure_reason());
+  }
+  return kiln::from_host(std::span(bytes.get(), std::size_t{3} * width * height), {height, width, 3});
+}
 
 /// The image's shape is (height, width) for grey, or (height, width, 3) for red, green and blue.
 inline void save_png(const std::string& path, const kiln::Array<std::uint8_t>& image) {
