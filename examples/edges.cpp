@@ -41,7 +41,8 @@ Image ridges(const Image& image) {
   const auto length = hypot(gx, gy);
   const auto around = sliding_window_view(pad(length, 1), {3, 3});
   const auto peaks = [&](int dy, int dx) {
-    return (length > around(kn::ellipsis, 1 + dy, 1 + dx)) & (length >= around(kn::ellipsis, 1 - dy, 1 - dx));
+    return (length > around(kn::ellipsis, 1 + dy, 1 + dx)) &
+           (length >= around(kn::ellipsis, 1 - dy, 1 - dx));
   };
   constexpr float tan_22_5 = std::numbers::sqrt2_v<float> - 1;
   const auto diagonal = where(gx * gy > 0, peaks(1, 1), peaks(1, -1));

@@ -29,7 +29,8 @@ struct Data {
 Data spirals(kn::Rng& rng) {
   const auto labels = kn::arange<std::int64_t>(samples) % classes;
   const auto radius = rng.uniform<float>({samples}, 0.2, 2);
-  const auto angle = kn::astype<float>(labels) * (2 * std::numbers::pi / classes) + 3 * radius + rng.normal<float>({samples}, 0, 0.3);
+  const auto angle = kn::astype<float>(labels) * (2 * std::numbers::pi / classes) + 3 * radius +
+                     rng.normal<float>({samples}, 0, 0.3);
   return {kn::stack({radius * cos(angle), radius * sin(angle)}, 1), labels};
 }
 

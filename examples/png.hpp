@@ -23,7 +23,8 @@ inline kiln::Array<std::uint8_t> load_png(const std::string& path) {
   if (!bytes) {
     throw std::runtime_error("load_png: cannot read '" + path + "': " + stbi_failure_reason());
   }
-  return kiln::from_host(std::span(bytes.get(), std::size_t{3} * width * height), {height, width, 3});
+  return kiln::from_host(std::span(bytes.get(), std::size_t{3} * width * height),
+                         {height, width, 3});
 }
 
 /// The image's shape is (height, width) for grey, or (height, width, 3) for red, green and blue.

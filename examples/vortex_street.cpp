@@ -81,10 +81,13 @@ Field simulate(const Lattice& lattice, const Mask& solid, int steps) {
 
 /// Red where the fluid turns clockwise, and blue where it turns the other way.
 kn::Array<std::uint8_t> draw(const Flow& flow, const Mask& solid) {
-  const auto derivative = [](const Field& u, int axis) { return (roll(u, -1, axis) - roll(u, 1, axis)) / 2; };
+  const auto derivative = [](const Field& u, int axis) {
+    return (roll(u, -1, axis) - roll(u, 1, axis)) / 2;
+  };
   const auto vorticity = derivative(flow.uy, 1) - derivative(flow.ux, 0);
   const auto level = tanh(vorticity * (diameter / speed / 2))(ellipsis, newaxis);
-  const auto ink = where(level > 0, kn::array<float>({200, 50, 30}), kn::array<float>({20, 90, 170}));
+  const auto ink =
+      where(level > 0, kn::array<float>({200, 50, 30}), kn::array<float>({20, 90, 170}));
   const auto colour = round(255 + abs(level) * (ink - 255));
   return kn::astype<std::uint8_t>(where(solid(ellipsis, newaxis), 60, colour));
 }

@@ -11,7 +11,8 @@ from pathlib import Path
 
 INTERNAL = r"(?:detail|support|runtime|graph|ops)"
 INTERNAL_NAMESPACE = re.compile(
-    rf"^namespace ((?:\w+::)*{INTERNAL}(?:::\w+)*) \{{\n(?:[^\n]*\n\}}\n|.*?^\}}  // namespace \1\n)",
+    rf"^namespace ((?:\w+::)*{INTERNAL}(?:::\w+)*) \{{\n"
+    r"(?:[^\n]*\n\}\n|.*?^\}  // namespace \1\n)",
     re.MULTILINE | re.DOTALL,
 )
 MACRO = re.compile(r"^#define (?:.*\\\n)*.*\n", re.MULTILINE)
@@ -34,7 +35,9 @@ def public_members(name: str, headers: str) -> str:
     if not found:
         raise SystemExit(f"reference: no header defines the base class {name}")
     sections = re.findall(r"^ public:\n((?:(?! \w+:).*\n)*)", found[2], re.MULTILINE)
-    members = re.sub(rf"^  (?:~|{name}& operator=|{name}(?=\()).*;\n", "", "".join(sections), flags=re.M)
+    members = re.sub(
+        rf"^  (?:~|{name}& operator=|{name}(?=\()).*;\n", "", "".join(sections), flags=re.M
+    )
     return members + "\n" + (public_members(found[1], headers) if found[1] else "")
 
 
@@ -84,7 +87,9 @@ def main() -> None:
             continue
         # kiln::dist has base classes of its own, with the same names.
         is_dist = "dist" in path.parts
-        headers = "".join(text for other, text in files.items() if ("dist" in other.parts) == is_dist)
+        headers = "".join(
+            text for other, text in files.items() if ("dist" in other.parts) == is_dist
+        )
         if path.name == "structs.hpp":
             text += "\n" + STRUCT_MACRO.findall(headers)[0] + "\n"
         (output / path).parent.mkdir(parents=True, exist_ok=True)
