@@ -1,10 +1,16 @@
 # Tests of whole programs: the examples, the command, the benchmark, the package and the scripts.
 
 if(TARGET kmeans)
-  add_dependencies(kiln_examples_tests kmeans)
+  add_dependencies(kiln_examples_tests kmeans perceptron)
+  if(TARGET kiln_png)
+    add_dependencies(kiln_examples_tests edges vortex_street)
+    target_link_libraries(kiln_examples_tests PRIVATE kiln_png)
+  else()
+    set_source_files_properties(examples/pictures_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  endif()
   # Relative, so that the two can be moved together.
   target_compile_definitions(kiln_examples_tests PRIVATE
-    KILN_KMEANS="$<PATH:RELATIVE_PATH,$<TARGET_FILE:kmeans>,$<TARGET_FILE_DIR:kiln_examples_tests>>")
+    KILN_EXAMPLES="$<PATH:RELATIVE_PATH,$<TARGET_FILE_DIR:kmeans>,$<TARGET_FILE_DIR:kiln_examples_tests>>")
 
   # The expected figures are scikit-learn's.
   kiln_add_digits_tests(kmeans 10

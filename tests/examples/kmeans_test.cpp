@@ -8,6 +8,7 @@
 #include <random>
 #include <vector>
 
+#include "examples/program.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
@@ -18,10 +19,6 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr int features = 64;
-
-std::string program() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / KILN_KMEANS;
-}
 
 /// The lines of the example's report that do not depend on the machine.
 std::string expected_report(const std::vector<double>& points, int k) {
@@ -58,7 +55,8 @@ class Kmeans : public DeviceTest {
  protected:
   Outcome run(const AnyArray& points, const std::string& k) const {
     save(folder_ / "points.npy", points);
-    return run_command({"KILN_DEVICE=" + GetParam(), program(), folder_ / "points.npy", k});
+    return run_command(
+        {"KILN_DEVICE=" + GetParam(), example_path("kmeans"), folder_ / "points.npy", k});
   }
 
  private:
@@ -89,8 +87,9 @@ void expect_refusal(const Outcome& outcome, const std::string& reason) {
 }
 
 TEST_P(KmeansArguments, AreRefusedWithAReason) {
-  expect_refusal(run_command({program()}), "usage: kmeans FILE.npy K");
-  expect_refusal(run_command({program(), "absent.npy", "2"}), "'absent.npy': No such file");
+  expect_refusal(run_command({example_path("kmeans")}), "usage: kmeans FILE.npy K");
+  expect_refusal(run_command({example_path("kmeans"), "absent.npy", "2"}),
+                 "'absent.npy': No such file");
   for (const char* k : {"0", "-1", "4", "2.5", "two", ""}) {
     expect_refusal(run(ones<double>({3, 2}), k), "a whole number from 1 to the 3 points");
   }

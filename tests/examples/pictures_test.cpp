@@ -1,7 +1,6 @@
 // The examples that draw pictures, run as a user runs them, against NumPy and against geometry.
 #include <cmath>
 #include <cstdint>
-#include <filesystem>
 #include <numbers>
 #include <random>
 #include <set>
@@ -9,8 +8,8 @@
 #include <vector>
 
 #include "examples/png.hpp"
+#include "examples/program.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 #include "support/support.hpp"
 
 namespace kiln::test {
@@ -19,22 +18,10 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-/// `words` are the program's name and its arguments.
-Outcome run(std::vector<std::string> words) {
-  const auto kmeans = std::filesystem::read_symlink("/proc/self/exe").parent_path() / KILN_KMEANS;
-  words.front() = kmeans.parent_path() / words.front();
-  words.insert(words.begin(), "KILN_DEVICE=cpu");
-  return run_command(words);
-}
-
-double figure_after(const std::string& label, const Outcome& outcome) {
-  return std::stod(outcome.output.substr(outcome.output.find(label)).substr(label.size()));
-}
-
 // The figures are those of the same method in NumPy, in float64.
 TEST(VortexStreet, MatchesNumPy) {
   const ScratchFolder folder;
-  const Outcome outcome = run({"vortex_street", folder / "street.png", "200"});
+  const Outcome outcome = run_on_cpu({"vortex_street", folder / "street.png", "200"});
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   EXPECT_NEAR(figure_after("drag coefficient:", outcome), 1.28281, 1e-3);
   EXPECT_NEAR(figure_after("lift coefficient:", outcome), -0.01877, 1e-3);
@@ -63,7 +50,7 @@ TEST(Edges, FollowAFaintOutlineOnlyFromABrightPart) {
   }
   const ScratchFolder folder;
   examples::save_png(folder / "discs.png", from_host(pixels, {height, width}));
-  const Outcome outcome = run({"edges", folder / "discs.png", folder / "edges.png"});
+  const Outcome outcome = run_on_cpu({"edges", folder / "discs.png", folder / "edges.png"});
   ASSERT_EQ(outcome.status, 0) << outcome.output;
 
   const auto edges = examples::load_png(folder / "edges.png").to_vector();
@@ -86,12 +73,12 @@ TEST(PictureArguments, AreRefusedWithAReason) {
   };
   const ScratchFolder folder;
   const std::string output = folder / "output.png";
-  expect_refusal(run({"vortex_street"}), "usage: vortex_street FILE.png [STEPS]");
-  expect_refusal(run({"vortex_street", output, "-1"}), "must be a whole number");
-  expect_refusal(run({"vortex_street", output, "1e3"}), "must be a whole number");
-  expect_refusal(run({"edges", output}), "usage: edges PICTURE.png EDGES.png");
+  expect_refusal(run_on_cpu({"vortex_street"}), "usage: vortex_street FILE.png [STEPS]");
+  expect_refusal(run_on_cpu({"vortex_street", output, "-1"}), "must be a whole number");
+  expect_refusal(run_on_cpu({"vortex_street", output, "1e3"}), "must be a whole number");
+  expect_refusal(run_on_cpu({"edges", output}), "usage: edges PICTURE.png EDGES.png");
   write_file(folder / "text.png", "not a picture");
-  expect_refusal(run({"edges", folder / "text.png", output}), "cannot read");
+  expect_refusal(run_on_cpu({"edges", folder / "text.png", output}), "cannot read");
 }
 
 }  // namespace
