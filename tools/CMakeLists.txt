@@ -15,4 +15,6 @@ target_compile_options(kiln_command PRIVATE -O0)
 
 file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln INSTALL_RPATH $ORIGIN/${to_library})
-install(TARGETS kiln_command)
+if(KILN_INSTALL)
+  install(TARGETS kiln_command)
+endif()

@@ -49,6 +49,9 @@ void print_devices() {
   print_statuses("Backends", kiln::backends());
   print_statuses("Libraries", kiln::libraries());
 
+  const kiln::KernelCacheStatus cache = kiln::kernel_cache();
+  fmt::print("\nKernel cache: {}{}\n", cache.available ? "" : "off; ", cache.detail);
+
   fmt::print("\nDevices, best first\n");
   for (const kiln::Device device : kiln::devices()) {
     const double gibibytes = static_cast<double>(device.memory_bytes()) / (1 << 30);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
+#include "kiln/reduction.hpp"
 
 namespace kiln::ops {
 

@@ -8,6 +8,10 @@
 #include "kiln/axes.hpp"
 #include "kiln/shape.hpp"
 
+namespace kiln {
+struct KeepDims;
+}
+
 namespace kiln::ops {
 
 /// Distinct axes in `[0, rank)`, in the order given.

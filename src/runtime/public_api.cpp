@@ -117,6 +117,12 @@ std::vector<Device> devices() {
 
 std::vector<BackendStatus> backends() { return Registry::instance().statuses(); }
 
+KernelCacheStatus kernel_cache() {
+  const runtime::DiskCache& disk = Registry::instance().disk_cache();
+  const std::optional<std::string> obstacle = disk.obstacle();
+  return {!obstacle, obstacle.value_or(disk.directory())};
+}
+
 Device device(std::string_view id) { return Device(Registry::instance().find(id)); }
 
 Device default_device() { return Device(runtime::default_device()); }

@@ -35,7 +35,8 @@ Words exercise(runtime::Device& device) {
   const auto y = stream.allocate(x->size());
   launch_affine(stream, *device.program(affine_source(device.target())), {x.get()}, {x.get()}, 4, 2,
                 1);
-  device.create_stream().copy(*y, 0, *x, 0, x->size());
+  runtime::Stream other(device);
+  other.copy(*y, 0, *x, 0, x->size());
   return download(stream, *y);
 }
 
@@ -210,7 +211,7 @@ TEST_F(Cuda, AfterAFaultEveryCallNamesIt) {
   EXPECT_THAT([&] { download(stream, *x); }, names_the_fault);
   EXPECT_THAT([&] { stream.allocate(1 << 20); }, names_the_fault);
   EXPECT_THAT([&] { device->program({.text = "never compiled"}); }, names_the_fault);
-  EXPECT_THAT([&] { device->create_stream(); }, names_the_fault);
+  EXPECT_THAT([&] { const runtime::Stream other(*device); }, names_the_fault);
 }
 
 TEST_F(Cuda, AFaultThatALibraryMeetsFirstIsNamedToo) {

@@ -16,7 +16,7 @@ PREAMBLES = {
         "<kiln/dist.hpp>",
         "if (kiln::dist::world().rank() != 0) std::cout.setstate(std::ios::badbit);",
     ),
-    "cuda": ("<kiln/memory.hpp>", ""),
+    "cuda": ("<kiln/kiln.hpp>", ""),
 }
 
 

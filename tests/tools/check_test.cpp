@@ -1,4 +1,5 @@
 // The kiln command's self-test, and that it can fail.
+#include <filesystem>
 #include <limits>
 #include <stdexcept>
 
@@ -22,6 +23,15 @@ TEST(Check, PassesAndDescribesTheMachine) {
   EXPECT_THAT(check.output, HasSubstr(device("cpu").name()));
   EXPECT_THAT(check.output,
               ContainsRegex("Checks on cpu\n.*reductions +ok\n.* passed, 0 failed\n"));
+}
+
+TEST(Info, SaysWhereTheKernelCacheIsOrWhyItIsOff) {
+  const ScratchFolder cache;
+  const std::string path = cache.path().string();
+  const auto info = [&] { return run_command({"KILN_CACHE_DIR=" + path, KILN_COMMAND, "info"}); };
+  EXPECT_THAT(info().output, HasSubstr("Kernel cache: " + path + "\n"));
+  std::filesystem::permissions(path, std::filesystem::perms::all);
+  EXPECT_THAT(info().output, ContainsRegex("Kernel cache: off; [^\n]*writ"));
 }
 
 TEST(Check, RefusesAnAbsentDevice) {

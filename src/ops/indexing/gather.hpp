@@ -29,6 +29,7 @@ Handle checked_offsets(Handle indices, const IndexedAxis& axis, std::int64_t str
 
 /// Throws for a bad index behind such offsets. An empty result reads none, so it calls this.
 void check_now(const Handle& offsets);
+
 /// The array, or else a copy of it, in which every element is aligned.
 Handle aligned(Handle array);
 
