@@ -10,7 +10,7 @@ KINDS = ("cpp", "opencl", "mpi", "cuda", "python")
 LANGUAGES = (*KINDS, "text", "sh", "cmake")
 BLOCK = re.compile(
     r"^(?P<indent> *)(?P<fence>```+|~~~+)(?P<language>.*)\n(?P<code>(?s:.*?))^ *(?P=fence)$"
-    r"|^<!--\s*(?P<tag>\S+)[ \n]?(?P<hidden>(?s:.*?))-->",
+    r"|^ *<!--\s*(?P<tag>\S+)[ \n]?(?P<hidden>(?s:.*?))-->",
     re.MULTILINE,
 )
 
