@@ -1,5 +1,6 @@
 // Spells an access with whole vectors: as one span that is shuffled, or as a gather or a scatter.
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "codegen/cpu_memory.hpp"
@@ -210,6 +211,9 @@ Operands load_within_page(Function& function, const Transfer& transfer) {
 }
 
 bool has_gathers(const Transfer& transfer, const Target& target) {
+  // LLVM 19 pads other counts of lanes with undefined addresses, and may then give a gather one
+  // register for both addresses and results, which is an illegal instruction.
+  if (!std::has_single_bit(static_cast<unsigned>(transfer.type.lanes))) return false;
   // One scatter per field would let a lower lane's field overwrite a higher lane's.
   return target.vector_bytes == 64 && transfer.size() >= 4 &&
          (transfer.is_load() || transfer.fields == 1);
