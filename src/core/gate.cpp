@@ -131,6 +131,13 @@ void run_outside(std::function<void()> task) noexcept {
   self.last_task = later;
 }
 
+std::function<void()> run_as_deputy(const std::function<void()>& work) noexcept {
+  ++self.depth;
+  work();
+  --self.depth;
+  return [tasks = std::exchange(self.tasks, nullptr)] { run_tasks(tasks); };
+}
+
 void precede_other_handlers() noexcept {
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   std::atexit(before_exit);

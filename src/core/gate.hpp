@@ -44,6 +44,10 @@ class Mutex {
 /// is. This is for a user's code, which may take locks of its own, and for long waits.
 void run_outside(std::function<void()> task) noexcept;
 
+/// Does work, which must not throw, on a new thread, for one that is inside and waits for it; so a
+/// shut gate does not stop it. Returns the tasks that `run_outside` put off, for that other thread.
+[[nodiscard]] std::function<void()> run_as_deputy(const std::function<void()>& work) noexcept;
+
 /// To be called after loading a library. The newest handlers for forks and exit run first, and the
 /// gate must be shut before the library's own run.
 void precede_other_handlers() noexcept;
