@@ -44,7 +44,7 @@ void start(const nb::args& arrays) {
 }
 
 void wait_for(const nb::args& arrays) {
-  if (arrays.size() == 0) return without_gil([] { synchronize(); });
+  if (arrays.empty()) return without_gil([] { synchronize(); });
   Gathered gathered("synchronize", arrays);
   const WithoutGil released;
   const std::vector<AnyArray> all = gathered.take();

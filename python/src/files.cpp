@@ -78,7 +78,7 @@ AnyArray load_member(const Path& path, std::string_view name, const DeviceArgume
   return without_gil([&] { return numbers_only(load_npz(path, name, device.placement())); });
 }
 
-void save_archive(const Path& path, nb::typed<nb::mapping, nb::str, nb::any> arrays,
+void save_archive(const Path& path, const nb::typed<nb::mapping, nb::str, nb::any>& arrays,
                   bool compresses) {
   nb::list owners;
   NamedArrays named;

@@ -94,7 +94,7 @@ void bind_methods(nb::module_& module, ArrayClass& array) {
       .def(
           "transpose",
           [](X self, const nb::args& order) {
-            const bool reverses = order.size() == 0 || order[0].is_none();
+            const bool reverses = order.empty() || order[0].is_none();
             const Shape axes = reverses ? Shape() : spread_integers("transpose", order);
             return without_gil(
                 [&] { return reverses ? transpose(self) : permute_dims(self, axes); });

@@ -100,10 +100,10 @@ void bind_numpy_spellings(nb::module_& module, ArrayClass& array) {
 
   array.def("swapaxes", swapped, "axis1"_a, "axis2"_a, unlocked, "A view with two axes swapped.");
   define_running(
-      array, "cumsum", [](auto... all) { return cumulative_sum(all...); },
+      array, "cumsum", [](const auto&... all) { return cumulative_sum(all...); },
       "`kiln.cumulative_sum`. With no axis, the array is flattened first.");
   define_running(
-      array, "cumprod", [](auto... all) { return cumulative_prod(all...); },
+      array, "cumprod", [](const auto&... all) { return cumulative_prod(all...); },
       "`kiln.cumulative_prod`. With no axis, the array is flattened first.");
 }
 
