@@ -23,8 +23,8 @@ constexpr std::int64_t max_cache_share = 32 << 20;
 constexpr std::int64_t tile_row_bytes = 1024;
 constexpr std::int64_t max_tile_side = 256;
 constexpr std::size_t max_transposed_loads = 4;
-/// The lines at a row's ends go through the caches, and must be few among the rest.
-constexpr std::int64_t min_streamed_row = 1024;
+/// A line that two rows share is both cached and streamed, which costs as much as a hundred others.
+constexpr std::int64_t min_streamed_row = 12 << 10;
 constexpr std::int64_t min_prefetched_bytes = 4 << 20;
 /// Two such rows, and what is kept of one, fit a core's own cache.
 constexpr std::int64_t max_prefetched_row = 128 << 10;
@@ -109,6 +109,21 @@ bool is_dense(const CpuPlan& plan, const LoopNest& nest, const LoopNest::Access&
   return lanes != nullptr && nest.stride(access, *lanes) == access.bytes;
 }
 
+/// Whether the store fills line after line, with whole vectors.
+bool can_stream(const LoopNest& nest, const LoopNest::Access& store, const LoopNest::Axis& lanes) {
+  const std::int64_t stride = nest.stride(store, lanes);
+  // For a streaming store, LLVM interleaves narrower fields one element at a time.
+  const int fields = store.bytes >= 4 ? max_shuffled_fields : 1;
+  if (stride <= 0 || stride > std::int64_t{fields} * store.bytes) return false;
+  const std::int64_t row = stride * lanes.extent;
+  const auto keeps_alignment = [&](const LoopNest::Axis& axis) {
+    const std::int64_t step = std::abs(nest.stride(store, axis));
+    return step <= stride || step % line_bytes == 0;
+  };
+  return row >= min_streamed_row ||
+         (row % line_bytes == 0 && std::ranges::all_of(nest.root().axes, keeps_alignment));
+}
+
 /// A result that will have left the caches before it is read need not be fetched into them first.
 void choose_streaming(CpuPlan& plan, const LoopNest& nest, const Target& target) {
   for (const LoopNest::Access& store : nest.accesses()) {
@@ -121,11 +136,8 @@ void choose_streaming(CpuPlan& plan, const LoopNest& nest, const Target& target)
       footprint += nest.footprint(access);
       is_loaded = is_loaded || !access.is_store();
     }
-    const std::int64_t stride = nest.stride(store, *lanes);
-    const std::int64_t row = stride * lanes->extent;
-    if (!is_loaded && footprint >= std::min(target.cache_bytes, max_cache_share) && stride > 0 &&
-        stride <= std::int64_t{max_shuffled_fields} * store.bytes &&
-        (row >= min_streamed_row || row % line_bytes == 0)) {
+    if (!is_loaded && footprint >= std::min(target.cache_bytes, max_cache_share) &&
+        can_stream(nest, store, *lanes)) {
       plan.streaming_stores.push_back(store.instruction);
     }
   }

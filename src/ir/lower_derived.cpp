@@ -1,4 +1,5 @@
 // Spells NumPy's division, shifts, powers, conversions and boolean arithmetic in native operations.
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -45,11 +46,18 @@ Term integer_power(Term base, Term exponent) {
 }
 
 Term saturate(Term x, DType type) {
-  const Term truncated = x.cast(type);
   const bool is_signed = is_signed_integer(type);
   const int digits = width_of(type) - (is_signed ? 1 : 0);
   const double limit = std::ldexp(1.0, digits);
+  // A float twice as wide holds both bounds exactly, and clamps to each in one instruction.
+  if (width_of(x.type()) >= std::max(32, 2 * width_of(type))) {
+    const Term number = is_signed ? select(is_nan(x), 0, x) : x;
+    const double least = is_signed ? -limit : 0;
+    const Term raised = select(number > least, number, least);
+    return select(raised < limit - 1, raised, limit - 1).cast(type);
+  }
   const std::uint64_t largest = UINT64_MAX >> static_cast<unsigned>(64 - digits);
+  const Term truncated = x.cast(type);
   const Term capped = select(x < limit, truncated, largest);
   if (!is_signed) return select(x > 0, capped, 0);
   return select(x > -limit, capped, select(is_nan(x), 0, truncated.like(~largest)));

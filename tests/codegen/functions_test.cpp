@@ -271,6 +271,32 @@ TEST(FunctionPlans, AGatherIsScatteredOnlyAlongTheAxesOfItsIndices) {
   EXPECT_THAT(plan.streaming_stores, testing::ElementsAre(nest.accesses().back().instruction));
 }
 
+/// Whether a large result is streamed, if it has rows of `length` elements, `pitch` apart.
+bool streams(DType type, std::int64_t length, std::int64_t pitch, std::int64_t step = 1) {
+  LogicalKernel kernel({true}, DType::int64);
+  const Term row_pitch = kernel.argument(pitch);
+  kernel.parallel({kernel.argument(1 << 16), kernel.argument(length)}, [&](const Terms& i) {
+    kernel.store(0, i[0] * row_pitch + i[1] * step, i[1].cast(type));
+  });
+  const Problem problem = kernel.finish();
+  const LoopNest nest(problem);
+  return !plan_for_cpu(problem, nest, {.vector_bytes = 32, .cache_bytes = 1 << 20})
+              .streaming_stores.empty();
+}
+
+TEST(FunctionPlans, RowsAreStreamedIfTheyAreLongOrFillWholeLines) {
+  EXPECT_TRUE(streams(int32, 5001, 5001));
+  EXPECT_TRUE(streams(int32, 512, 528));
+  EXPECT_FALSE(streams(int32, 501, 501));
+  EXPECT_FALSE(streams(int32, 512, 514));
+}
+
+TEST(FunctionPlans, InterleavedBytesAreNotStreamed) {
+  EXPECT_TRUE(streams(DType::uint8, 1 << 14, 1 << 16));
+  EXPECT_TRUE(streams(int32, 1 << 14, 1 << 16, 3));
+  EXPECT_FALSE(streams(DType::uint8, 1 << 14, 1 << 16, 3));
+}
+
 TEST(FunctionPlans, ALoopOnDataIsThreadedEarlyInSmallGroups) {
   LogicalKernel kernel({true}, DType::int64);
   kernel.parallel({kernel.argument(2000)}, [&](const Terms& i) {
