@@ -24,8 +24,8 @@ FIRST_CALL_SHRINK = 256
 # PyTorch's first call takes many seconds, and no target needs it.
 TORCH_FIRST_CALLS = ("softmax",)
 COMPUTE_BOUND = ["black_scholes", "haversine", "nearest_center", "nbody"]
-# The smaller of two sizes has inputs of this many bytes.
-BEYOND_CACHES = 64 << 20
+# The smaller of two sizes has inputs of this many bytes, so that its result overflows a cache too.
+BEYOND_CACHES = 128 << 20
 
 
 @dataclass(frozen=True)

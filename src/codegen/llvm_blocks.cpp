@@ -59,16 +59,21 @@ void store_blocks(Function& function, const Operands& fields,
 }
 
 Operand load_spaced_bytes(Function& function, int lanes, const std::string& address, int pitch) {
-  const Type block{DType::uint8, transposed_bytes};
-  const int last_start = (lanes - 1) * pitch + 1 - transposed_bytes;
-  const auto start_of = [&](int lane) { return std::min(lane / 4 * 4 * pitch, last_start); };
-  Operands blocks;
-  for (int lane = 0; lane < lanes; lane += 4) {
-    blocks.push_back(function.load(block, function.advanced(address, start_of(lane))));
+  const int span = (lanes - 1) * pitch + 1;
+  // Narrower registers have no quick shuffle of bytes between their blocks.
+  const bool takes_registers = function.target().vector_bytes == 64 && span >= 64;
+  const Type piece{DType::uint8, takes_registers ? 64 : transposed_bytes};
+  const int share = piece.lanes / 4;
+  const auto start_of = [&](int lane) {
+    return std::min(lane / share * share * pitch, span - piece.lanes);
+  };
+  Operands pieces;
+  for (int lane = 0; lane < lanes; lane += share) {
+    pieces.push_back(function.load(piece, function.advanced(address, start_of(lane))));
   }
-  const Operand spread = function.shuffle(function.concatenate(blocks), 4 * lanes, [&](int byte) {
+  const Operand spread = function.shuffle(function.concatenate(pieces), 4 * lanes, [&](int byte) {
     const int lane = byte / 4;
-    return byte % 4 != 0 ? -1 : lane / 4 * transposed_bytes + lane * pitch - start_of(lane);
+    return byte % 4 != 0 ? -1 : lane / share * piece.lanes + lane * pitch - start_of(lane);
   });
   const Type words{DType::uint32, lanes};
   const Type bytes{DType::uint8, lanes};

@@ -17,7 +17,7 @@ void store_blocks(Function& function, const Operands& fields,
                   std::span<const std::string> addresses);
 
 /// Loads a byte for each lane, `pitch` apart, by way of 32-bit lanes. Where the bytes are then
-/// widened, that is one shuffle per register. The lanes come in fours, and span a block.
+/// widened, that is one shuffle per register. The lanes come in sixteens.
 Operand load_spaced_bytes(Function& function, int lanes, const std::string& address, int pitch);
 
 }  // namespace kiln::codegen::llvm

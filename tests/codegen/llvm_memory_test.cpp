@@ -36,6 +36,25 @@ TEST(VectorMemory, TheFormsForEveryVectorSizeAreRight) {
   }
 }
 
+TEST(VectorMemory, WidensSpacedBytes) {
+  for (const int lanes : {16, 32, 48, 64}) {
+    for (const int pitch : {2, 3, 4}) {
+      KernelWriter writer;
+      const auto input = writer.input();
+      const auto output = writer.output();
+      const Term lane = writer.term(writer.lane_id());
+      writer.set(output, lane, writer.get(input, DType::uint8, lane * pitch).cast(DType::int32));
+
+      std::vector<std::uint8_t> bytes((lanes - 1) * pitch + 1);
+      std::iota(bytes.begin(), bytes.end(), 1);
+      std::vector<std::int32_t> results(lanes);
+      run_kernel(writer.finish(), {.shape = {.lanes = lanes}, .buffers = {bytes, results}});
+      for (int i = 0; i < lanes; ++i)
+        EXPECT_EQ(results[i], i * pitch + 1) << lanes << " lanes, " << pitch << " apart";
+    }
+  }
+}
+
 TEST(VectorMemory, PredicatesSkipAccessesAndLoadZero) {
   KernelWriter writer;
   const auto input = writer.input();
