@@ -61,6 +61,8 @@ add_library(kiln_test_settings INTERFACE)
 target_include_directories(kiln_test_settings INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(kiln_test_settings INTERFACE kiln_objects GTest::gmock_main)
 target_link_options(kiln_test_settings INTERFACE -fno-lto)
+# GCC remarks on every struct of complex floats that its passing changed in version 4.4.
+target_compile_options(kiln_test_settings INTERFACE -Wno-psabi)
 
 # Test code takes far longer to optimise than to run.
 set(quick_to_compile -O0)

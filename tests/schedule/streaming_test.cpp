@@ -29,7 +29,8 @@ TEST(Streaming, IsForResultsBeyondTheCache) {
 }
 
 TEST(Streaming, NeedsLongRowsOrWholeLines) {
-  EXPECT_TRUE(streams({1024, 1023}));
+  EXPECT_TRUE(streams({256, 4095}));
+  EXPECT_FALSE(streams({1024, 1023}));
   EXPECT_TRUE(streams({16384, 64}));
   EXPECT_FALSE(streams({16384, 63}));
 }
