@@ -9,7 +9,7 @@ packages_of() {
       libopenblas-dev liblapacke-dev libfftw3-dev libclblast-dev libvkfft-dev
       case ${CXX-} in *clang++-19) echo clang-19 ;; esac ;;
     mpi) echo libopenmpi-dev openmpi-bin ;;
-    bench) echo libeigen3-dev ;;
+    bench) echo libeigen3-dev pocl-opencl-icd ;;
     test) echo libgtest-dev libgmock-dev libboost-context-dev pocl-opencl-icd oclgrind python3 ;;
     sanitize) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     python) echo python3-dev python3-venv ca-certificates ;;
