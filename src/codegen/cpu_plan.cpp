@@ -28,6 +28,15 @@ constexpr std::int64_t min_streamed_row = 12 << 10;
 constexpr std::int64_t min_prefetched_bytes = 4 << 20;
 /// Two such rows, and what is kept of one, fit a core's own cache.
 constexpr std::int64_t max_prefetched_row = 128 << 10;
+/// A stencil reads this many windows or more, each of this size; with many, loads are its limit.
+constexpr std::size_t min_windows = 3;
+constexpr std::size_t max_prefetched_windows = 16;
+constexpr std::int64_t min_window_bytes = 8 << 20;
+constexpr std::int64_t window_prefetch_distance = 1024;
+/// A few rows this long overflow the first cache, so they are cut into pieces.
+constexpr std::int64_t min_cut_row = 8 << 10;
+constexpr std::int64_t piece_rows = 4;
+constexpr std::int64_t piece_row_bytes = 512;
 
 /// From the innermost axis out, each takes as much as a group still has room for.
 void choose_blocks(CpuPlan& plan, const LoopNest& nest) {
@@ -203,6 +212,38 @@ void choose_prefetches(CpuPlan& plan, const LoopNest& nest) {
   }
 }
 
+/// Slices of one array arrive as separate buffers, so a stencil shows as several loads whose rows
+/// have gaps between them. Most of those hit the cache, which leaves too few misses under way to
+/// keep memory busy: so they prefetch, and a group takes a short piece of several rows.
+void choose_stencil_order(CpuPlan& plan, const LoopNest& nest) {
+  const std::vector<LoopNest::Axis>& axes = nest.root().axes;
+  if (nest.loops().size() > 1 || axes.size() < 2 || plan.overlaps.empty() ||
+      plan.lane_axis(0) != axes.size() - 1) {
+    return;
+  }
+  const std::size_t row_axis = axes.size() - 2;
+  std::vector<CpuPlan::Prefetch> windows;
+  for (const LoopNest::Access& load : nest.accesses()) {
+    if (!load.is_store() && is_dense(plan, nest, load) &&
+        nest.stride(load, axes[row_axis]) > axes.back().extent * load.bytes &&
+        nest.footprint(load) >= min_window_bytes) {
+      windows.push_back({0, &load, window_prefetch_distance});
+    }
+  }
+  if (windows.size() < min_windows) return;
+  if (windows.size() <= max_prefetched_windows) plan.prefetches = windows;
+
+  const int bytes = windows.front().load->bytes;
+  std::vector<CpuPlan::Axis>& planned = plan.loops[0];
+  if (axes.back().extent * bytes < min_cut_row || planned[row_axis].binding != Binding::serial)
+    return;
+  for (CpuPlan::Axis& axis : planned) {
+    if (axis.binding == Binding::serial) axis.block = 1;
+  }
+  planned[row_axis].block = piece_rows;
+  planned.back().block = round_up(piece_row_bytes / bytes, plan.lanes);
+}
+
 }  // namespace
 
 std::optional<std::size_t> CpuPlan::lane_axis(int loop) const {
@@ -220,6 +261,7 @@ CpuPlan plan_for_cpu(const Problem& problem, const LoopNest& nest, const Target&
   if (is_large(nest)) {
     choose_overlaps(plan, problem, nest);
     choose_prefetches(plan, nest);
+    choose_stencil_order(plan, nest);
   }
   return plan;
 }

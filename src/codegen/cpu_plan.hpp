@@ -38,7 +38,7 @@ struct CpuPlan {
   /// Each step of a loop asks for what a load will need `distance` bytes further on.
   struct Prefetch {
     int loop = 0;
-    const LoopNest::Access* load = nullptr;  ///< Of the first pass over the row.
+    const LoopNest::Access* load = nullptr;  ///< Of that loop, or of the first pass over the row.
     std::int64_t distance = 0;
   };
 

@@ -68,6 +68,33 @@ TEST_F(LongLaunches, PassesPrefetchBeyondTheLastRowHarmlessly) {
 }
 
 template <class T>
+void expect_stencil(std::int64_t planes, std::int64_t height, std::int64_t width) {
+  SCOPED_TRACE(::testing::Message() << dtype_of<T> << " in rows of " << width);
+  const auto u = numbers<T>({planes, height + 2, width + 2});
+  const auto window = [&](std::int64_t row, std::int64_t column) {
+    return u(slice(), slice(row, row + height), slice(column, column + width));
+  };
+  const Array<T> change = window(0, 1) + window(2, 1) - window(1, 0) * window(1, 2);
+  EXPECT_THAT(explain(change), ::testing::HasSubstr("prefetch"));
+  const std::int64_t pitch = width + 2;
+  EXPECT_EQ(first_mismatch(change,
+                           [&](std::int64_t i) {
+                             const std::int64_t row = i / width + i / width / height * 2;
+                             const std::int64_t at = (row + 1) * pitch + i % width + 1;
+                             return number(at - pitch) + number(at + pitch) -
+                                    number(at - 1) * number(at + 1);
+                           }),
+            -1);
+}
+
+TEST_F(LongLaunches, StencilsEndInPartialPieces) {
+  expect_stencil<float>(1, 1023, 2177);
+  expect_stencil<double>(3, 701, 2049);  // Streamed, too.
+  expect_stencil<std::int16_t>(2, 513, 4099);
+  expect_stencil<double>(90, 101, 233);  // Whole rows.
+}
+
+template <class T>
 void expect_rows_of(std::int64_t width) {
   SCOPED_TRACE(::testing::Message() << dtype_of<T> << " in rows of " << width);
   const auto x = numbers<T>({1003, width});
