@@ -12,8 +12,9 @@ if(KILN_OPENBLAS_ARCHIVE AND KILN_FORTRAN_LIBRARY AND KILN_OPENBLAS_INCLUDE_DIR
     ${KILN_OPENBLAS_INCLUDE_DIR} ${KILN_LAPACK_INCLUDE_DIR})
   target_link_libraries(kiln_library_openblas PRIVATE
     ${KILN_OPENBLAS_ARCHIVE} ${KILN_FORTRAN_LIBRARY})
-  # See settings.cpp.
-  target_link_options(kiln_library_openblas PRIVATE LINKER:--wrap=getenv,-z,noexecstack)
+  # See settings.cpp and padded_gemv.cpp.
+  target_link_options(kiln_library_openblas PRIVATE
+    LINKER:--wrap=getenv,--wrap=cgemv_,--wrap=zgemv_,-z,noexecstack)
 else()
   message(NOTICE "kiln: skipping OpenBLAS, which needs libopenblas-dev and liblapacke-dev")
 endif()

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <complex>
+#include <cstddef>
+#include <vector>
 
 #include "runtime/linear_algebra.hpp"
 
@@ -16,6 +18,16 @@ void multiply(const library::Product& product);
 bool fits_int(const library::Factorisation& task);
 
 void factorise(const library::Factorisation& task);
+
+/// A vector of BLAS made dense, with a spare element. OpenBLAS's complex gemv of a column-major
+/// matrix may load what lies one step beyond its vector, which could be unmapped.
+template <class T>
+std::vector<T> padded_copy(const T* vector, std::ptrdiff_t length, std::ptrdiff_t step) {
+  const T* const first = step < 0 ? vector - ((length - 1) * step) : vector;
+  std::vector<T> copy(length + 1);
+  for (std::ptrdiff_t i = 0; i < length; ++i) copy[i] = first[i * step];
+  return copy;
+}
 
 /// Calls `function` with a zero of one of BLAS's four types.
 template <class Function>

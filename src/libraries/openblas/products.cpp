@@ -26,6 +26,12 @@ CBLAS_TRANSPOSE transposition(bool is_transposed) {
 template <class T>
 void multiply_vector(const T* matrix, bool is_transposed, int leading, int length, int depth,
                      const T* vector, int step, T* result) {
+  std::vector<T> padded;
+  if (is_complex(dtype_of<T>) && is_transposed) {
+    padded = padded_copy(vector, depth, step);
+    vector = padded.data();
+    step = 1;
+  }
   const T one = 1;
   // Some versions multiply the old result by a beta of zero, which would keep its NaNs.
   std::fill_n(result, length, T{});
