@@ -26,8 +26,11 @@ endforeach()
 
 # It must run in a source package, of which an empty control file is enough.
 file(WRITE ${CPACK_TOPLEVEL_DIRECTORY}/debian/control "")
+# By this folder it knows the package's root, from which it resolves $ORIGIN.
+file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)
 execute_process(COMMAND ${shlibdeps} -O -xkiln -L${CPACK_KILN_SHLIBS} --warnings=0 ${arguments}
   WORKING_DIRECTORY ${CPACK_TOPLEVEL_DIRECTORY} OUTPUT_VARIABLE fields COMMAND_ERROR_IS_FATAL ANY)
+file(REMOVE_RECURSE ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)
 foreach(field Depends Recommends Suggests)
   if(fields MATCHES "shlibs:${field}=([^\n]+)")
     string(TOUPPER ${field} field)

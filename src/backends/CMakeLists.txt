@@ -18,6 +18,8 @@ endif()
 find_library(KILN_SLEEF_LIBRARY sleef)
 
 if(KILN_LLVM_INCLUDE_DIR AND KILN_LLVM_LIBRARY AND KILN_SLEEF_LIBRARY)
+  # Debian's LLVM folder has only a -dev package's links, which an installed kiln must not search.
+  file(REAL_PATH ${KILN_LLVM_LIBRARY} KILN_LLVM_LIBRARY)
   kiln_add_module(kiln_backend_cpu cpu)
   target_include_directories(kiln_backend_cpu SYSTEM PRIVATE ${KILN_LLVM_INCLUDE_DIR})
   if(KILN_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
